@@ -1,0 +1,1 @@
+"""Replicated sparse autoencoders for protein families, and RBMs for binary traits."""

@@ -1,0 +1,3 @@
+from repae.cli.main import main
+
+main()

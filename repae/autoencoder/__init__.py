@@ -1,0 +1,1 @@
+"""Sparse autoencoders: recipes, models and the stacked trainer. No label reaches this package."""

@@ -1,0 +1,67 @@
+"""Training state saved at intervals, so that a killed job goes on where it was."""
+
+import hashlib
+import time
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from repae.files import atomic
+from repae.progress import log
+
+
+def fingerprint(*parts: object) -> str:
+    """A digest of everything a run depends on: arrays by content, the rest by `repr`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(repr((part.shape, part.dtype)).encode())
+            digest.update(np.ascontiguousarray(part).data)
+        else:
+            digest.update(repr(part).encode())
+    return digest.hexdigest()
+
+
+class Checkpoint:
+    """One file of named arrays. It is a zip archive, whose checksums reveal damage."""
+
+    def __init__(self, path: Path, seconds: float) -> None:
+        self.path, self.seconds = path, seconds
+        self.saved = time.monotonic()
+
+    def due(self) -> bool:
+        return time.monotonic() - self.saved >= self.seconds
+
+    def save(self, run: str, arrays: Mapping[str, Any]) -> None:
+        """Store `arrays` for the run with this fingerprint. A full disk does not stop training."""
+        try:
+            with atomic(self.path) as scratch, scratch.open("wb") as stream:
+                np.savez(stream, fingerprint=run, **arrays)
+        except OSError as error:
+            log.warning("%s: checkpoint not written (%s)", self.path, error.strerror)
+        self.saved = time.monotonic()
+
+    def load(self, run: str) -> dict[str, np.ndarray] | None:
+        """The arrays saved for this fingerprint, or None if there are none to trust."""
+        if not self.path.exists():
+            return None
+        try:
+            with self.path.open("rb") as stream, np.load(stream) as stored:
+                arrays = dict(stored)
+            matches = arrays.pop("fingerprint") == run
+        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+            log.warning("%s: damaged checkpoint; starting afresh", self.path)
+            return None
+        if not matches:
+            log.info("%s: checkpoint of other data or settings; starting afresh", self.path)
+            return None
+        log.info("%s: resuming", self.path)
+        return arrays
+
+    def discard(self) -> None:
+        """Remove the checkpoint, and any scratch copy that a kill left behind."""
+        for path in [self.path, *self.path.parent.glob(f".*.{self.path.name}")]:
+            path.unlink(missing_ok=True)

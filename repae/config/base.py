@@ -1,0 +1,47 @@
+"""What all sections of the config share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+
+
+def unknown_key(key: object, known: Iterable[str]) -> ValueError:
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(key).lower(), names, n=1, cutoff=0.5)
+    advice = f"did you mean '{nearest[0]}'?" if nearest else f"the keys are {', '.join(names)}"
+    return ValueError(f"unknown key '{key}'; {advice}")
+
+
+class Section(BaseModel):
+    """A group of settings. An unknown key is an error, and a key left empty takes its default."""
+
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            if key not in cls.model_fields:
+                raise unknown_key(key, cls.model_fields)
+        return {key: value for key, value in given.items() if value is not None}
+
+
+def _safe_folder_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
+        raise ValueError(
+            f"{name!r} is not a safe folder name; use up to 100 letters, digits, '.', '_' "
+            "and '-', starting with a letter or digit"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_safe_folder_name)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]

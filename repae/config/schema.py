@@ -1,0 +1,60 @@
+"""The whole config, and how a mistake in it is reported."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from repae.config.base import Section, UserPath
+from repae.config.cohorts import Cohort, Ising, Rbm
+from repae.config.datasets import Family, LabelLimits, Taxonomy
+from repae.config.demo import DemoInputs
+from repae.config.tables import Matrix
+from repae.errors import UserError
+
+STUDIES = ("families", "matrices", "ising", "cohorts")
+
+
+class Config(Section):
+    outdir: UserPath = Path("results")
+    seed: int = Field(0, ge=0, lt=2**32)
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    checkpoint_seconds: float = Field(300, ge=0)
+    taxonomy: Taxonomy = Taxonomy()
+    families: list[Family] = []
+    matrices: list[Matrix] = []
+    ising: list[Ising] = []
+    cohorts: list[Cohort] = []
+    demo_inputs: DemoInputs | None = None
+    split: Literal["distinct", "random", "clusters"] = "distinct"
+    labels: LabelLimits = LabelLimits()
+    rbm: Rbm = Rbm()
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        for study in STUDIES:
+            seen = set()
+            for entry in getattr(self, study):
+                # Folder names ignore case on macOS and Windows.
+                if entry.name.lower() in seen:
+                    raise ValueError(f"{study}: the name '{entry.name}' is used twice")
+                seen.add(entry.name.lower())
+        return self
+
+    def named(self, study: str, name: str) -> Any:
+        """The entry of `families`, `cohorts` and so on that has this name."""
+        return next(entry for entry in getattr(self, study) if entry.name == name)
+
+
+def parse_config(given: Mapping[str, Any], source: str) -> Config:
+    """Validate a merged config; `source` names its files in the message if it is wrong."""
+    try:
+        return Config.model_validate(dict(given))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] not in ("value_error", "missing"):
+            problem += f", not {first['input']!r}"
+        raise UserError(": ".join(filter(None, [source, place.lstrip("."), problem]))) from None

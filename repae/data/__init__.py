@@ -1,0 +1,1 @@
+"""Alignments, taxonomy, tables, splits and simulators."""

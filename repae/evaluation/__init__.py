@@ -1,0 +1,1 @@
+"""Choosing the sparsity, and scoring codes against labels, planted truth and baselines."""

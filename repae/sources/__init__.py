@@ -1,0 +1,1 @@
+"""InterPro, Pfam releases, UniProt and NCBI: all network code."""

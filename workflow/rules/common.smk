@@ -1,0 +1,35 @@
+# Needs: the user's config. Makes: CONFIG, and the names that every rule file uses.
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from repae.config.schema import STUDIES, parse_config
+from repae.errors import UserError
+
+# Snakemake merges a `configfile:` into the user's, so load the shipped one only in its absence.
+if not workflow.overwrite_configfiles and not any(study in config for study in STUDIES):
+
+    configfile: "config/config.yaml"
+
+
+try:
+    CONFIG = parse_config(config, ", ".join(map(str, workflow.configfiles)) or "config")
+except UserError as error:
+    print("repae: error:", error, file=sys.stderr, flush=True)
+    os._exit(2)  # Snakemake would wrap an exception in a traceback
+
+# Braces in a path would be read as wildcards.
+OUT = str(CONFIG.outdir).replace("{", "{{").replace("}", "}}")
+ENV = "../../envs/cuda.yaml" if CONFIG.device == "cuda" else "../../envs/cpu.yaml"
+PYTHON = "python" if workflow.deployment_settings.deployment_method else sys.executable
+STEP = f"{shlex.quote(PYTHON)} -m repae step"
+
+# Each rule file adds the results it stands for.
+TARGETS = []
+
+
+wildcard_constraints:
+    name="[^/]+",
+    recipe="paper|tuned",
