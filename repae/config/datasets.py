@@ -5,12 +5,19 @@ from pydantic import Field
 from repae.config.base import Name, Section, UserPath
 
 
-class Family(Section):
+class AlignmentReading(Section):
+    record: str | None = None
+    max_gap_fraction: float | None = Field(None, ge=0, le=1)
+
+
+class Family(AlignmentReading):
     name: Name
     alignment: UserPath
-    record: str | None = None
     taxids: UserPath | None = None
     labels: UserPath | None = None
+
+    def reading_json(self) -> str:
+        return self.model_dump_json(include=set(AlignmentReading.model_fields))
 
 
 class Taxonomy(Section):

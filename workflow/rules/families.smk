@@ -1,0 +1,49 @@
+# Needs: each alignment under `families:`, and the taxdump under `taxonomy:`.
+# Makes: each family's match columns and names, and the taxonomy database that they share.
+
+TAXONOMY_DATABASE = f"{OUT}/taxonomy/taxa.sqlite"
+
+
+def alignment_file(wildcards):
+    return CONFIG.named("families", wildcards.name).alignment
+
+
+def taxonomy_file(key):
+    """The `taxdump` or the `speclist`; [] if there is none."""
+    setting = getattr(CONFIG.taxonomy, key)
+    return [] if setting == "latest" else Path(setting).expanduser()
+
+
+rule prepare:
+    input:
+        alignment=alignment_file,
+    output:
+        rows=f"{OUT}/families/{{name}}/data/rows.safetensors",
+        names=f"{OUT}/families/{{name}}/data/names.tsv",
+    log:
+        f"{OUT}/logs/families/{{name}}/prepare.log",
+    benchmark:
+        f"{OUT}/benchmarks/families/{{name}}/prepare.tsv"
+    conda:
+        ENV
+    params:
+        reading=lambda wildcards: CONFIG.named("families", wildcards.name).reading_json(),
+    shell:
+        "{STEP} prepare --alignment {input.alignment:q} --reading {params.reading:q}"
+        " --rows {output.rows:q} --names {output.names:q} 2>&1 | tee {log:q}"
+
+
+rule build_taxonomy:
+    input:
+        taxdump=lambda wildcards: taxonomy_file("taxdump"),
+    output:
+        database=TAXONOMY_DATABASE,
+    log:
+        f"{OUT}/logs/taxonomy/build_taxonomy.log",
+    benchmark:
+        f"{OUT}/benchmarks/taxonomy/build_taxonomy.tsv"
+    conda:
+        ENV
+    shell:
+        "{STEP} build_taxonomy --taxdump {input.taxdump:q} --database {output.database:q}"
+        " 2>&1 | tee {log:q}"
