@@ -1,0 +1,48 @@
+"""Adam, for a stack of networks."""
+
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from repae.autoencoder.weights import Weights, product
+
+BETAS = (0.9, 0.99)
+EPSILON = 1e-8
+
+
+class Adam(Weights):
+    def __init__(self, master: list[Tensor], dtype: torch.dtype) -> None:
+        super().__init__(master, dtype)
+        self.gradients, self.means, self.squares = (
+            [torch.zeros_like(layer) for layer in master] for _ in range(3)
+        )
+        self.counts = [layer.new_zeros(()) for layer in master]
+
+    def update(
+        self, inputs: list[Tensor], slopes: list[Tensor], rate: Tensor, decay: Tensor | None
+    ) -> None:
+        for gradient, a, d in zip(self.gradients, inputs, slopes, strict=True):
+            gradient.copy_(product(a.mT, d))
+        if decay is not None:
+            decoder = len(self.master) // 2
+            self.gradients[decoder].addcmul_(self.master[decoder], decay)
+        adam(
+            self.master,
+            self.gradients,
+            self.means,
+            self.squares,
+            [],
+            self.counts,
+            fused=True,
+            amsgrad=False,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            lr=rate,
+            weight_decay=0.0,
+            eps=EPSILON,
+            maximize=False,
+        )
+        self.refresh()
+
+    def state(self) -> list[Tensor]:
+        return [*self.master, *self.means, *self.squares, *self.counts]

@@ -1,0 +1,123 @@
+"""Recipes: everything that decides how an autoencoder is built and trained, as plain data."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+Kind = Literal["protein", "binary"]
+
+
+@dataclass(frozen=True)
+class Block:
+    """One autoencoder. A model's code is the units of its blocks, side by side."""
+
+    share: float = 1.0  # of the model's H units
+    deep: bool = False  # layers N, K, H, K, N rather than N, H, N
+    penalty: Literal["l1", "log"] = "l1"  # Σ h, or Σ log(1 + h ‖decoder row‖)
+    top: int | None = None  # keep only this many units of each row
+    mask: float = 0.0  # share of the input's columns hidden at each step
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """N is the input's width, K that of the outer hidden layers and H that of the code."""
+
+    name: str
+    gammas: tuple[float, ...]
+    blocks: tuple[Block, ...]
+    error: Literal["cross_entropy", "squared"]
+    optimiser: Literal["sgd", "adam"]
+    learning_rate: float  # η
+    batch: int
+    replicas: int  # R
+    pull_start: float  # λ0
+    pull_growth: float  # λ1
+    units_per_input: float  # H / N, unless `units` gives H
+    hidden_per_input: float = 1.1  # K / N, unless `hidden` gives K
+    units: int | None = None
+    hidden: int | None = None
+    epochs: int | None = None  # if given, it replaces `steps`
+    steps: int = 0
+    step_bound: float = 0.3  # the longest SGD step, in weight space
+    from_data: bool = False  # centre the input, and start the output at the data's frequencies
+    choice: Literal["knee", "description_length"] = "knee"
+    repeats: int = 1  # seeds at the chosen γ
+    reweight: bool = False
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+    def code_units(self, inputs: int) -> int:
+        return self.units or max(len(self.blocks), round(self.units_per_input * inputs))
+
+    def layers(self, inputs: int) -> list[list[int]]:
+        """The layer widths of each block."""
+        outer = self.hidden or round(self.hidden_per_input * inputs)
+        total = self.code_units(inputs)
+        units = [max(1, math.floor(block.share * total)) for block in self.blocks[:-1]]
+        units.append(max(1, total - sum(units)))
+        return [
+            [inputs, outer, code, outer, inputs] if block.deep else [inputs, code, inputs]
+            for block, code in zip(self.blocks, units, strict=True)
+        ]
+
+
+_PAPER_PROTEIN = Recipe(
+    name="paper",
+    gammas=(0.002, 0.005, 0.01, 0.02, 0.03, 0.045, 0.06),
+    blocks=(Block(deep=True),),
+    error="cross_entropy",
+    optimiser="sgd",
+    learning_rate=5e-4,
+    batch=50,
+    replicas=5,
+    pull_start=8e-3,
+    pull_growth=3e-2,
+    units_per_input=0.4,
+    epochs=300,
+)
+
+_PAPER_BINARY = replace(
+    _PAPER_PROTEIN,
+    gammas=(0.005, 0.01, 0.02, 0.03, 0.045, 0.06, 0.08),
+    error="squared",
+    learning_rate=2.5e-4,
+    pull_start=4e-2,
+    units_per_input=400 / 784,
+    hidden_per_input=1000 / 784,
+    epochs=600,
+)
+
+_TUNED_BINARY = Recipe(
+    name="tuned",
+    gammas=(1.0, 2.0, 4.0, 8.0),
+    blocks=(Block(penalty="log"),),
+    error="cross_entropy",
+    optimiser="adam",
+    learning_rate=5e-3,
+    batch=250,
+    replicas=3,
+    pull_start=1.0,
+    pull_growth=0.0,
+    units_per_input=400 / 784,
+    steps=3000,
+    from_data=True,
+    choice="description_length",
+    repeats=2,
+)
+
+_TUNED_PROTEIN = replace(_TUNED_BINARY, gammas=(0.3, 0.6, 1.2), units_per_input=0.4, steps=1500)
+
+RECIPES = {
+    ("paper", "protein"): _PAPER_PROTEIN,
+    ("paper", "binary"): _PAPER_BINARY,
+    ("tuned", "protein"): _TUNED_PROTEIN,
+    ("tuned", "binary"): _TUNED_BINARY,
+}
+
+
+def recipe_for(name: str, kind: Kind, **changes: Any) -> Recipe:
+    """The named recipe for this kind of data, with some settings changed."""
+    if "steps" in changes:
+        changes.setdefault("epochs", None)
+    if "gammas" in changes:
+        changes["gammas"] = tuple(sorted(set(changes["gammas"])))
+    return replace(RECIPES[name, kind], **changes)
