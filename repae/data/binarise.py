@@ -14,9 +14,12 @@ from repae.data.rows import MISSING
 from repae.data.table_layout import is_id_name
 from repae.data.tables import Table
 from repae.errors import UserError
+from repae.progress import log
 
 _PLINK_IDS = ("FID", "IID", "SID", "PAT", "MAT")
-_MIN_ID_ROWS = 100  # with fewer rows, whole-number measurements may all differ by chance
+_MAX_ANSWERS = 12
+# With fewer rows, whole-number measurements may all differ by chance.
+_MIN_ID_ROWS, _MIN_ID_ROWS_IF_FIRST = 100, 20
 
 
 @dataclass
@@ -151,13 +154,16 @@ def _holds_ids(coder: Coder, named: bool, first: bool) -> bool:
     rows, distinct = len(cells.codes), int((~cells.blank).sum())
     if named:
         # A gene or a question may be called `index` or `patient`, but then its answers recur.
-        return distinct > 12 or (2 * distinct > rows and not (coder.is_zero_one and rows > 2))
+        return distinct > _MAX_ANSWERS or (
+            2 * distinct > rows and not (coder.is_zero_one and rows > 2)
+        )
     if distinct < rows or coder.is_zero_one:
         return False
     if np.isnan(cells.numbers).all():
         return (first or rows > 2) and not cells.among(["yes", "no"]).any()
     whole = np.isnan(cells.numbers) | (cells.numbers == np.round(cells.numbers))
-    return (rows > 2 and _counts_rows(cells)) or (rows >= _MIN_ID_ROWS and bool(whole.all()))
+    enough = rows >= (_MIN_ID_ROWS_IF_FIRST if first else _MIN_ID_ROWS)
+    return (rows > 2 and _counts_rows(cells)) or (enough and bool(whole.all()))
 
 
 def _counts_rows(cells: Cells) -> bool:
@@ -171,6 +177,13 @@ def _trait(coder: Coder, coded: Coded, uniform: bool, keep_empty: bool) -> Entry
         return Entry(name, "left out", missing=coded.rows, reason="empty")
     binary = coder.binary(uniform)
     coded.traits[name] = values = binary.states.take(coder.cells.codes)
+    if coder.codes_amid_values().any():
+        log.warning(
+            "%s: column '%s' has missing codes amid its values; if they are answers, give it its "
+            "own `missing` under `columns`",
+            coded.source,
+            name,
+        )
     if binary.threshold is not None:
         coded.thresholds[name] = binary.threshold
     ones, missing = (int(np.count_nonzero(values == state)) for state in (1, MISSING))

@@ -10,7 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # How spreadsheets, R, pandas, SQL, Stata and SAS write a missing cell.
-BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", ".", "?")
+BLANKS = (
+    *("", "na", "n/a", "<na>", "nan", "null", "\\n", ".", "?"),
+    *("#n/a", "#null!", "#div/0!", "#value!", "#num!", "#ref!"),
+)
 NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _SYNONYMS = (("yes", "true"), ("no", "false"))
 

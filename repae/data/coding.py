@@ -127,7 +127,7 @@ class Coder:
         ones = self.cells.among(rule.positive) & self.observed
         zeros = self.observed & ~ones
         positive = ", ".join(map(str, rule.positive))
-        if not ones.any() and not uniform and len(self._distinct(zeros)) > 1:
+        if not ones.any() and len(self._distinct(zeros)) > (_MAX_LISTED if uniform else 1):
             raise self._problem(
                 f"holds {self._listed(zeros)}, but never the positive level {positive}; "
                 f"add {self._setting('positive: LEVEL')}, or list it under `exclude`"
@@ -182,14 +182,17 @@ class Coder:
                 f"{self._missing_setting(codes)}, and if not {self._setting(kept)}"
             )
 
-    def _refuse_codes_among_values(self) -> None:
-        """A survey's 7, 8 and 9 must not wipe out children's ages, or three of its centres."""
+    def codes_amid_values(self) -> np.ndarray:
+        """The table's missing codes that lie between real values, as 7, 8 and 9 do among ages."""
         numbers = self.cells.numbers
         values = numbers[self.observed & ~np.isnan(numbers)]
-        if self.own.missing is not None or not len(values):
-            return
-        inside = self.cells.among(self._missing_codes) & (numbers > values.min())
-        if (inside := inside & (numbers < values.max())).any():
+        if self.own.missing is not None or not self.shared.missing or not len(values):
+            return np.zeros(len(numbers), bool)
+        inside = (numbers > values.min()) & (numbers < values.max())
+        return inside & self.cells.among(self.shared.missing)
+
+    def _refuse_codes_among_values(self) -> None:
+        if (inside := self.codes_amid_values()).any():
             raise self._problem(
                 f"has the missing codes {self._listed(inside)} amid its values; if they are real "
                 f"add {self._setting('missing: []')}, and if not {self._missing_setting(inside)}"
@@ -245,7 +248,9 @@ class Coder:
         if distinct > _MAX_LISTED:
             return f"{levels.sum():,} different values"
         if hidden := distinct - len(shown):
-            shown.append(f"{hidden} rare value{'s' * (hidden > 1)} (not shown)")
+            rarest = np.flatnonzero(levels)[self.cells.counts[levels].argmin()]
+            row = int((self.cells.codes == rarest).argmax()) + 1
+            shown.append(f"{hidden} rare value{'s' * (hidden > 1)} (see data row {row})")
         return ", ".join(shown) or "nothing"
 
     def _missing_key(self, levels: np.ndarray) -> str:

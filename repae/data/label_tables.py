@@ -1,6 +1,7 @@
 """Users' tables keyed by sequence or row id, and the labels that they give."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -40,6 +41,12 @@ def read_keyed(path: Path, ids: Sequence[str]) -> pd.DataFrame:
         raise UserError(
             f"{path}: no column holds any of the ids, such as '{names[0]}'; "
             "put the ids in the first column"
+        )
+    numbered = np.arange(len(names))
+    if np.array_equal(keys.numbers, numbered) and names == [str(row + 1) for row in numbered]:
+        raise UserError(
+            f"{path}: numbers its rows from 0, but the data's rows are numbered from 1; "
+            "give both tables the same id column"
         )
     used = np.isin(np.arange(len(keys.levels)), found)
     frame = {}
@@ -114,7 +121,8 @@ def _refuse_too_many(classes: int, labels: int) -> None:
 
 def _folded(text: str) -> str | None:
     """One spelling for a value. pandas writes 9606 as 9606.0 in a column that has gaps."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(text.split()).casefold()) or None
+    folded = " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", folded) or None
 
 
 def _aliases(name: str) -> Iterator[str]:
@@ -138,7 +146,11 @@ def _match(names: Sequence[str], keys: Cells) -> np.ndarray:
     exact = {key: at for at, key in enumerate(levels) if key}
     loose: dict[str, int] = {}
     for key, at in exact.items():
-        for alias in {key.lower(), *(() if _RANGE.search(key) else _aliases(key.lower()))}:
+        for alias in {
+            _folded(key) or key,
+            key.lower(),
+            *(() if _RANGE.search(key) else _aliases(key.lower())),
+        }:
             loose[alias] = -1 if alias in loose else at
     # A key that is one row's exact id does not also stand for another row.
     taken = {exact[name] for name in names if name in exact}
@@ -167,10 +179,9 @@ def _key_column(table: Table, columns: Sequence[Cells], names: Sequence[str]) ->
     probes = names[:: max(1, len(names) // _PROBES)]
     aliases = {alias for name in probes for alias in _aliases(name)}
     hits = [int(cells.among(aliases).sum()) for cells in columns]
-    return max(
-        range(len(hits)),
-        key=lambda at: (hits[at], is_id_name(table.names[at])) if hits[at] else (0, False),
-    )
+    # An index that pandas or R added may match numeric ids as well as the real key does.
+    named = [bool(hit) and is_id_name(name) for hit, name in zip(hits, table.names, strict=True)]
+    return max(range(len(hits)), key=lambda at: (hits[at], named[at]))
 
 
 def _level_by_key(path: Path, cells: Cells, keys: Cells, used: np.ndarray) -> np.ndarray:

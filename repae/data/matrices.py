@@ -46,7 +46,8 @@ def read_matrix(path: Path, rules: CodingRules | None = None) -> BinaryMatrix:
             own[name] = ColumnRule(threshold=threshold, missing=missing)
         own = {name: rule for name, rule in own.items() if name in coded.traits}
         shared = replace(rules.shared, quantile=None)
-        again = CodingRules(shared, own, id_column=rules.id_column, header=rules.header)
+        id_column = None if coded.ids is None else coded.ids.name
+        again = CodingRules(shared, own, id_column=id_column, header=rules.header)
     facts = {
         "sequences": len(ids),
         "columns": len(columns),

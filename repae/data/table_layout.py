@@ -1,4 +1,4 @@
-"""Telling from a text table's first lines how it is separated, and where its header and rows are."""
+"""Telling a text table's separator, header and first row from its first lines."""
 
 import csv
 import re
@@ -155,9 +155,11 @@ def _is_data(first: list[str], body: list[list[str]]) -> bool:
     if len(set(first)) == len(first) > 2:
         # Numbers can be names: 0, 1, 2 from pandas, or codes above a few recurring answers.
         answers = set().union(*below)
-        counted = cells == [str(number) for number in range(len(cells))] and not first[0]
-        counted |= first == [str(number) for number in range(len(first))]
-        if counted or (len(answers) < min(6, len(body)) and not answers.issuperset(cells[1:])):
+        new = sum(cell not in answers for cell in cells)
+        numbers = first if first[0] == "0" else cells
+        if numbers == [str(number) for number in range(len(numbers))] and (new or not first[0]):
+            return False
+        if len(answers) < min(6, len(body)) and 2 * new > len(cells):
             return False
     recurring = {cell for cell, column in zip(cells, below, strict=False) if cell in column}
     alike = [_is_value(cell) or cell in recurring for cell in cells if cell]

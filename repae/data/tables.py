@@ -149,6 +149,8 @@ class _TextTable(Table):
                         columns = self._parse(rows, places)
                     except pa.ArrowInvalid:
                         raise self._ragged(block, above) from None
+                    if '"' in rows and len(columns[0]) < rows.count("\n") - 1:
+                        self._check_quotes(block, above)
                     yield [_piece(column.chunk(0)) for column in columns]
                 above += block.count("\n")
 
@@ -177,7 +179,19 @@ class _TextTable(Table):
             ),
         ).columns
 
+    def _check_quotes(self, block: str, above: int) -> None:
+        """Arrow lets a stray quote take the rows after it for one cell."""
+        reader = csv.reader(io.StringIO(block), delimiter=self.layout.separator, strict=True)
+        whole = 0
+        try:
+            for _ in reader:
+                whole = reader.line_num
+        except csv.Error:
+            line = above + whole + 1
+            raise UserError(f"{self.path}: a quote in line {line} is never closed") from None
+
     def _ragged(self, block: str, above: int) -> UserError:
+        self._check_quotes(block, above)
         lines, width = io.StringIO(block).readlines(), len(self.names)
         for start in range(0, len(lines), _HEAD_LINES):
             for at, cells in split(lines[start : start + _HEAD_LINES], self.layout.separator):
@@ -187,18 +201,18 @@ class _TextTable(Table):
                         f"{width}; write NA for a missing cell, quote cells that hold the "
                         "separator, and remove any notes among the rows"
                     )
-        return UserError(f"{self.path}: a quote after line {above} is never closed")
+        return UserError(f"{self.path}: not a table after line {above}; export it again")
 
 
 class _ParquetTable(Table):
     def __init__(self, path: Path) -> None:
-        import pyarrow.parquet
+        from pyarrow.parquet import ParquetFile
 
         self.path = path
         with _open(path) as stream:
             # Parquet is read from its end, which an outer compression does not allow.
             source = path if _magic(path) == _PARQUET else pa.BufferReader(stream.read())
-            self.file = pyarrow.parquet.ParquetFile(source)
+            self.file = ParquetFile(source)
         super().__init__(str(path), self.file.schema_arrow.names)
 
     def _batches(self, places: Sequence[int]) -> Iterator[list[Piece]]:

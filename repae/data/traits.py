@@ -76,6 +76,14 @@ def _traits(table: Table, rules: CodingRules, covariates: Sequence[str]) -> Trai
     if left_out:
         log.warning("%s: left out %s", table.source, few(left_out, 30))
 
+    if coded.ids is not None and (repeats := (coded.ids.counts[~coded.ids.blank] > 1).sum()):
+        log.warning(
+            "%s: %d ids in column '%s' repeat, but each row counts as an independent person",
+            table.source,
+            repeats,
+            coded.ids.name,
+        )
+
     values = coded.values()
     adjusting = pd.DataFrame(coded.covariates, index=pd.RangeIndex(coded.rows))
     answered = values.min(axis=1) != MISSING
