@@ -1,1 +1,2 @@
-include: "workflow/Snakefile"
+# A plain `include:` would drop the default target.
+workflow.include("workflow/Snakefile", overwrite_default_target=True)
