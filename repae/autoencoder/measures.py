@@ -19,6 +19,12 @@ class Fit(NamedTuple):
     description_length: float  # nats to say which units fire, and then to mend the reconstruction
 
 
+def blind_error(sites: Sites, batches: Iterable[Tensor]) -> float:
+    """The error of always answering with each column's commonest symbol."""
+    wrong = [sites.wrong(sites.mean_logits(), values) for values in batches]
+    return torch.cat(wrong).double().mean().item()
+
+
 def measure(network: Network, sites: Sites, batches: Iterable[Tensor], form: str) -> Fit:
     rows, sums, fired = 0, [], []
     for values in batches:

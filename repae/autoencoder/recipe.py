@@ -2,9 +2,17 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["protein", "binary"]
+
+
+class CodeSize(NamedTuple):
+    units: int | None
+    units_per_input: float
+
+    def resolve(self, inputs: int) -> int:
+        return self.units or max(1, round(self.units_per_input * inputs))
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,14 @@ class Recipe:
     steps: int = 0
     step_bound: float = 0.3  # the longest SGD step, in weight space
     from_data: bool = False  # centre the input, and start the output at the data's frequencies
+    shared_start: bool = False  # replicas start from the same weights, so their units correspond
     choice: Literal["knee", "description_length"] = "knee"
     repeats: int = 1  # seeds at the chosen γ
     reweight: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     def code_units(self, inputs: int) -> int:
-        return self.units or max(len(self.blocks), round(self.units_per_input * inputs))
+        return CodeSize(self.units, self.units_per_input).resolve(inputs)
 
     def layers(self, inputs: int) -> list[list[int]]:
         """The layer widths of each block."""
@@ -100,6 +109,7 @@ _TUNED_BINARY = Recipe(
     units_per_input=400 / 784,
     steps=3000,
     from_data=True,
+    shared_start=True,
     choice="description_length",
     repeats=2,
 )

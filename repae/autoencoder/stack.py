@@ -4,7 +4,7 @@ The stack holds S = runs × R networks, each run's replicas side by side; an S-A
 loss is L_err + γ L_reg, summed over a batch of B rows, and its slopes are worked out by hand.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -70,7 +70,8 @@ class Stack:
 
     def _start_weights(self) -> Weights:
         recipe, device = self.recipe, self.source.device
-        starts = [list(map(torch.from_numpy, draws.layers(self.widths))) for draws in self.draws]
+        origins = [replace(d, replica=0) if recipe.shared_start else d for d in self.draws]
+        starts = [list(map(torch.from_numpy, draws.layers(self.widths))) for draws in origins]
         if recipe.from_data:
             for layers in starts:
                 layers[-1][-1] = self.data.sites.mean_logits()

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from repae.config.base import Name, Section, UserPath
+from repae.config.autoencoders import Trained
+from repae.config.base import Section, UserPath
 
 
 class AlignmentReading(Section):
@@ -10,8 +11,7 @@ class AlignmentReading(Section):
     max_gap_fraction: float | None = Field(None, ge=0, le=1)
 
 
-class Family(AlignmentReading):
-    name: Name
+class Family(AlignmentReading, Trained):
     alignment: UserPath
     taxids: UserPath | None = None
     labels: UserPath | None = None

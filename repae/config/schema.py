@@ -4,32 +4,44 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
+from repae.config.autoencoders import Autoencoders
 from repae.config.base import Section, UserPath
 from repae.config.cohorts import Cohort, Ising, Rbm
 from repae.config.datasets import Family, LabelLimits, Taxonomy
 from repae.config.demo import DemoInputs
+from repae.config.synthetic import Synthetic
 from repae.config.tables import Matrix
 from repae.errors import UserError
 
-STUDIES = ("families", "matrices", "ising", "cohorts")
+AUTOENCODER_STUDIES = ("families", "matrices", "synthetic")
+STUDIES = (*AUTOENCODER_STUDIES, "ising", "cohorts")
 
 
 class Config(Section):
     outdir: UserPath = Path("results")
     seed: int = Field(0, ge=0, lt=2**32)
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    checkpoint_seconds: float = Field(300, ge=0)
+    checkpoint_seconds: int = Field(300, ge=0)
     taxonomy: Taxonomy = Taxonomy()
     families: list[Family] = []
     matrices: list[Matrix] = []
+    synthetic: list[Synthetic] = []
     ising: list[Ising] = []
     cohorts: list[Cohort] = []
     demo_inputs: DemoInputs | None = None
     split: Literal["distinct", "random", "clusters"] = "distinct"
     labels: LabelLimits = LabelLimits()
+    autoencoder: Autoencoders = Autoencoders()
     rbm: Rbm = Rbm()
+
+    @field_validator("outdir")
+    @classmethod
+    def _no_braces(cls, outdir: Path) -> Path:
+        if {"{", "}"} & set(str(outdir)):
+            raise ValueError("Snakemake reads braces in a path as wildcards; choose another folder")
+        return outdir
 
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from repae.config.base import Name, Section, UserPath
+from repae.config.autoencoders import Trained
+from repae.config.base import Section, UserPath
 from repae.data.coding_rules import CodingRules, ColumnRule
 
 
@@ -71,8 +72,7 @@ class Coding(_Binarising):
         )
 
 
-class Matrix(Coding):
-    name: Name
+class Matrix(Coding, Trained):
     table: UserPath
     labels: UserPath | None = None
     transpose: bool = CodingRules.transpose

@@ -1,9 +1,15 @@
 """The paper's synthetic composite data (eq. 4)."""
 
+from pathlib import Path
+
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
+
+from repae.storage import Format
 
 FEWEST_FEATURES = 3
+
+_FORMAT = Format("planted features", 1)
 
 
 def draw_coefficients(
@@ -14,7 +20,7 @@ def draw_coefficients(
     Drawing each row's count first is the same as redrawing short rows, without the waste.
     """
     sizes = np.arange(FEWEST_FEATURES, features + 1)
-    log_odds = stats.binom.logpmf(sizes, features, rate)
+    log_odds = sizes * special.logit(rate) - special.betaln(sizes + 1, features - sizes + 1)
     odds = np.exp(log_odds - log_odds.max())
     counts = generator.choice(sizes, rows, p=odds / odds.sum())
     chosen = np.concatenate([generator.choice(features, n, replace=False) for n in counts])
@@ -32,3 +38,11 @@ def simulate_composite(
     parts = [coefficients[start : start + 4096] for start in range(0, rows, 4096)]
     values = np.concatenate([part @ dictionary > 0 for part in parts]).view(np.uint8)
     return values, coefficients.astype(np.uint8).toarray()
+
+
+def save_coefficients(path: Path, coefficients: np.ndarray) -> None:
+    _FORMAT.save(path, {"coefficients": coefficients}, {})
+
+
+def load_coefficients(path: Path) -> np.ndarray:
+    return _FORMAT.load(path)[0]["coefficients"]

@@ -85,7 +85,8 @@ def train_plainly(values, kind, recipe, gamma, seed, replicas, steps):
     values = torch.tensor(values)
     (rows, columns), mean, block = values.shape, input_mean(values, kind), recipe.blocks[0]
     draws = [Draws(seed, 0, replica) for replica in range(replicas)]
-    networks = [build(d.layers(recipe.layers(len(mean))[0])) for d in draws]
+    origins = draws[:1] * replicas if recipe.shared_start else draws
+    networks = [build(d.layers(recipe.layers(len(mean))[0])) for d in origins]
     if recipe.from_data:
         for network in networks:
             network[-1].bias.data.copy_(mean.log() if kind == "protein" else mean.logit())

@@ -1,7 +1,6 @@
 # Needs: the user's config. Makes: CONFIG, and the names that every rule file uses.
 
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -20,11 +19,12 @@ except UserError as error:
     print("repae: error:", error, file=sys.stderr, flush=True)
     os._exit(2)  # Snakemake would wrap an exception in a traceback
 
-# Braces in a path would be read as wildcards.
-OUT = str(CONFIG.outdir).replace("{", "{{").replace("}", "}}")
+OUT = str(CONFIG.outdir)
 ENV = "../../envs/cuda.yaml" if CONFIG.device == "cuda" else "../../envs/cpu.yaml"
-PYTHON = "python" if workflow.deployment_settings.deployment_method else sys.executable
-STEP = f"{shlex.quote(PYTHON)} -m repae step"
+STEP = "repae step"
+
+# Rules call the `repae` installed beside this Snakemake, even if its environment is not activated.
+os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
 
 # Each rule file adds the results it stands for.
 TARGETS = []

@@ -16,5 +16,5 @@ if CONFIG.demo_inputs:
         params:
             seed=CONFIG.seed,
         shell:
-            "{STEP} demo_inputs --seed {params.seed} --alignment {output.alignment:q}"
+            "repae step demo_inputs --seed {params.seed} --alignment {output.alignment:q}"
             " --speclist {output.speclist:q} --taxdump {output.taxdump:q} 2>&1 | tee {log:q}"

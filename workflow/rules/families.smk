@@ -29,7 +29,7 @@ rule prepare:
     params:
         reading=lambda wildcards: CONFIG.named("families", wildcards.name).reading_json(),
     shell:
-        "{STEP} prepare --alignment {input.alignment:q} --reading {params.reading:q}"
+        "repae step prepare --alignment {input.alignment:q} --reading {params.reading:q}"
         " --rows {output.rows:q} --names {output.names:q} 2>&1 | tee {log:q}"
 
 
@@ -45,5 +45,5 @@ rule build_taxonomy:
     conda:
         ENV
     shell:
-        "{STEP} build_taxonomy --taxdump {input.taxdump:q} --database {output.database:q}"
+        "repae step build_taxonomy --taxdump {input.taxdump:q} --database {output.database:q}"
         " 2>&1 | tee {log:q}"

@@ -31,7 +31,7 @@ rule split:
         method=CONFIG.split,
         seed=CONFIG.seed,
     shell:
-        "{STEP} split --rows {input.rows:q} --method {params.method} --seed {params.seed}"
+        "repae step split --rows {input.rows:q} --method {params.method} --seed {params.seed}"
         " --split {output.split:q} 2>&1 | tee {log:q}"
 
 
@@ -57,7 +57,7 @@ rule label:
     params:
         limits=CONFIG.labels.model_dump_json(),
     shell:
-        "{STEP} label --rows {input.rows:q} --names {input.names:q} --split {input.split:q}"
+        "repae step label --rows {input.rows:q} --names {input.names:q} --split {input.split:q}"
         " --database={input.database:q} --speclist={input.speclist:q}"
         " --user-taxids={input.user_taxids:q} --user-labels={input.user_labels:q}"
         " --limits {params.limits:q} --labels {output.labels:q} --table {output.table:q}"

@@ -17,7 +17,7 @@ rule prepare_matrix:
     params:
         rules=lambda wildcards: CONFIG.named("matrices", wildcards.name).rules().to_json(),
     shell:
-        "{STEP} prepare_matrix --table {input.table:q} --rules {params.rules:q}"
+        "repae step prepare_matrix --table {input.table:q} --rules {params.rules:q}"
         " --rows {output.rows:q} --names {output.names:q} --coding {output.coding:q}"
         " 2>&1 | tee {log:q}"
 
