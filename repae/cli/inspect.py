@@ -19,7 +19,10 @@ def inspect_file(file: Path, as_json: bool, record: str | None) -> None:
         return
     width = max(map(len, facts))
     for key, value in facts.items():
-        print(f"{key.replace('_', ' '):{width}}  {_in_words(value)}")
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            print(f"\n{_as_table(value)}\n")
+        else:
+            print(f"{key.replace('_', ' '):{width}}  {_in_words(value)}")
 
 
 def _describe_alignment(file: Path, record: str | None) -> dict[str, Any]:
@@ -37,6 +40,12 @@ def _describe_alignment(file: Path, record: str | None) -> dict[str, Any]:
         **rows.facts,
         "headers_with": {key: sum(map(bool, headers[key])) for key in headers if key != "id"},
     }
+
+
+def _as_table(entries: list[dict[str, Any]], most: int = 100) -> str:
+    import pandas as pd
+
+    return pd.DataFrame(entries).to_string(index=False, max_rows=most)
 
 
 def _in_words(value: Any, most: int = 12) -> str:

@@ -54,6 +54,7 @@ def read_alignment(
             if ord(letter) in present:
                 counts += np.isin(letters, [ord(letter), ord(letter.lower())]).sum(0)
     if file.record:
+        file.record.check_declared_size(layout.sequences)
         notes = file.record.notes()
         headers = [name + notes.get(name, "") for name in headers]
 

@@ -29,12 +29,14 @@ def slack(width: int, identity: float) -> np.ndarray:
     return ((1 - identity) * np.arange(width + 1) + 1e-9).astype(np.int64)
 
 
-@intrinsic
-def _ones(context: Any, word: Any) -> Any:
+def _population_count(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return int64(word), generate
+
+
+_ones: Any = intrinsic(_population_count)
 
 
 @njit(cache=True, inline="always")

@@ -51,7 +51,8 @@ def sequence_weights(values: np.ndarray, identity: float = IDENTITY, seed: int =
             planes.take(members, 2), planes.take(sample, 2), copies[sample], slack
         )
         others[sample] -= copies[sample]
-        others[members] *= size / len(sample)
+        # Each member has some neighbour, even if the sample missed it.
+        others[members] = np.maximum(others[members] * size / len(sample), 1)
     return (1 / (copies + others)).astype(np.float32)[group]
 
 

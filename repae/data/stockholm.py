@@ -37,6 +37,14 @@ class Record:
         names = (str(self.number), self.features.get("ID", ""), accession, accession.split(".")[0])
         return wanted.lower() in [name.lower() for name in names if name]
 
+    def check_declared_size(self, rows: int) -> None:
+        declared = self.features.get("SQ", "")
+        if declared.isdecimal() and int(declared) != rows:
+            raise UserError(
+                f"{self.path}: record {self.title} declares {declared} sequences but holds {rows}; "
+                "download it again or, if you edited it, remove the '#=GF SQ' line"
+            )
+
     def sequences(self) -> Iterator[tuple[str, str]]:
         """Each row's name and aligned text."""
         return self._pieces() if len(self.blocks) <= 1 else self._joined()
@@ -163,10 +171,4 @@ def _checked(record: Record) -> Record:
                 f"{place} has {rows} sequences in block 1 but {size} in block {block}; "
                 "every block must list each name once"
             )
-    declared = record.features.get("SQ", "")
-    if declared.isdecimal() and int(declared) != rows:
-        raise UserError(
-            f"{place} declares {declared} sequences but holds {rows}; download it again or, "
-            "if you edited it, remove the '#=GF SQ' line"
-        )
     return record

@@ -8,8 +8,10 @@ import numpy as np
 from repae.data.labels import NO, UNKNOWN, YES, Label, Labels
 from repae.data.taxids import NO_TAXID
 from repae.data.taxonomy import CELLULAR_ORGANISMS, ROOT, Taxonomy
+from repae.errors import UserError
 
 SOURCE = "taxonomy"
+MAX_TAXA = 20_000  # the table of states grows with the square
 
 Lineage = tuple[int, ...]  # from the root; empty for a row that has no place in the taxonomy
 
@@ -50,14 +52,18 @@ def taxon_labels(
     in_train = np.bincount(placement.row_lineage[train_rows], minlength=len(placement.lineages))
     sizes: Counter[Lineage] = Counter()
     for lineage, rows in zip(placement.lineages, in_train.tolist(), strict=True):
-        above = _above_domains(lineage)
-        for end in range(above + 1, min(above + max_depth, len(lineage)) + 1):
+        for end in range(1, min(_above_domains(lineage) + max_depth, len(lineage)) + 1):
             sizes[lineage[:end]] += rows
-    taxa = [taxon for taxon, size in sizes.items() if size >= min_sequences]
+    taxa = [taxon for taxon, size in sizes.items() if size >= min_sequences and _depth(taxon)]
     if not taxa:
         return no_labels(
             len(placement.row_lineage),
             f"no taxon has {min_sequences} training sequences; lower `labels: min_sequences`",
+        )
+    if len(taxa) > MAX_TAXA:
+        raise UserError(
+            f"{len(taxa):,} taxa would become labels, and the limit is {MAX_TAXA:,}; "
+            "raise `labels: min_sequences` or lower `labels: max_depth`"
         )
     # The largest of sister taxa comes first.
     taxa.sort(key=lambda path: [(-sizes[path[: at + 1]], taxid) for at, taxid in enumerate(path)])
@@ -67,6 +73,10 @@ def taxon_labels(
 
 def _above_domains(lineage: Lineage) -> int:
     return sum(taxid in (ROOT, CELLULAR_ORGANISMS) for taxid in lineage[:2])
+
+
+def _depth(lineage: Lineage) -> int:
+    return len(lineage) - _above_domains(lineage)
 
 
 def _states(lineages: list[Lineage], taxa: list[Lineage]) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +106,7 @@ def _states(lineages: list[Lineage], taxa: list[Lineage]) -> tuple[np.ndarray, n
 
 def _described(taxa: list[Lineage], taxonomy: Taxonomy) -> list[Label]:
     names = taxonomy.names(taxon[-1] for taxon in taxa)
-    depths = [len(taxon) - _above_domains(taxon) for taxon in taxa]
+    depths = [_depth(taxon) for taxon in taxa]
     sub_labels = Counter(taxon[-2] for taxon, depth in zip(taxa, depths, strict=True) if depth == 3)
     tasks = {parent: names[parent] for parent, count in sub_labels.items() if count >= 2}
     # Every domain has its own "environmental samples".

@@ -89,7 +89,8 @@ class Taxonomy:
         """The path from the root for each known taxid; a merged id's ends at its successor."""
         merged = dict(self._ncbi.db.execute("SELECT taxid_old, taxid_new FROM merged"))
         current = {taxid: merged.get(taxid, taxid) for taxid in taxids}
-        wanted, found = list(set(current.values())), {}
+        wanted = list(set(current.values()))
+        found: dict[int, list[int]] = {}
         for start in range(0, len(wanted), _TAXIDS_A_QUERY):
             found |= self._ncbi.get_lineage_translator(wanted[start : start + _TAXIDS_A_QUERY])
         return {taxid: found[now] for taxid, now in current.items() if now in found}

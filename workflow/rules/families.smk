@@ -1,17 +1,8 @@
 # Needs: each alignment under `families:`, and the taxdump under `taxonomy:`.
 # Makes: each family's match columns and names, and the taxonomy database that they share.
 
-TAXONOMY_DATABASE = f"{OUT}/taxonomy/taxa.sqlite"
 
-
-def alignment_file(wildcards):
-    return CONFIG.named("families", wildcards.name).alignment
-
-
-def taxonomy_file(key):
-    """The `taxdump` or the `speclist`; [] if there is none."""
-    setting = getattr(CONFIG.taxonomy, key)
-    return [] if setting == "latest" else Path(setting).expanduser()
+include: "inputs.smk"
 
 
 rule prepare:

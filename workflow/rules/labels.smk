@@ -2,18 +2,6 @@
 # Makes: its split, its labels, and the tables that describe it.
 
 
-def label_sources(wildcards):
-    """The optional inputs of `label`; [] for each that the data set lacks."""
-    entry = CONFIG.named(wildcards.study, wildcards.name)
-    is_family = wildcards.study == "families"
-    return {
-        "database": TAXONOMY_DATABASE if is_family and taxonomy_file("taxdump") else [],
-        "speclist": taxonomy_file("speclist") if is_family else [],
-        "user_taxids": entry.taxids or [] if is_family else [],
-        "user_labels": entry.labels or [],
-    }
-
-
 rule split:
     input:
         rows=f"{OUT}/{{study}}/{{name}}/data/rows.safetensors",
