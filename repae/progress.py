@@ -1,7 +1,7 @@
 """Progress lines that read well on a terminal and in a log."""
 
 import logging
-import time
+from time import monotonic
 
 log = logging.getLogger("repae")
 
@@ -20,7 +20,7 @@ class Progress:
     def __init__(self, task: str, total: float, seconds: float = 10.0) -> None:
         self.task, self.total, self.seconds = task, total, seconds
         self.done = self.skipped = 0.0
-        self.started = self.reported = time.monotonic()
+        self.started = self.reported = monotonic()
 
     def skip(self, amount: float) -> None:
         """Count work that an earlier run did, and that says nothing about the pace."""
@@ -28,7 +28,7 @@ class Progress:
 
     def advance(self, amount: float = 1) -> None:
         self.done += amount
-        now = time.monotonic()
+        now = monotonic()
         if now - self.reported < self.seconds or not self.done:
             return
         self.reported = now
