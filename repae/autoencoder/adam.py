@@ -10,22 +10,17 @@ BETAS = (0.9, 0.99)
 EPSILON = 1e-8
 
 
-class Adam(Weights):
-    def __init__(self, master: list[Tensor], dtype: torch.dtype) -> None:
-        super().__init__(master, dtype)
+class Adam:
+    """Fill `gradients`, then call `step`."""
+
+    def __init__(self, master: list[Tensor]) -> None:
+        self.master = master
         self.gradients, self.means, self.squares = (
             [torch.zeros_like(layer) for layer in master] for _ in range(3)
         )
         self.counts = [layer.new_zeros(()) for layer in master]
 
-    def update(
-        self, inputs: list[Tensor], slopes: list[Tensor], rate: Tensor, decay: Tensor | None
-    ) -> None:
-        for gradient, a, d in zip(self.gradients, inputs, slopes, strict=True):
-            gradient.copy_(product(a.mT, d))
-        if decay is not None:
-            decoder = len(self.master) // 2
-            self.gradients[decoder].addcmul_(self.master[decoder], decay)
+    def step(self, rate: Tensor) -> None:
         adam(
             self.master,
             self.gradients,
@@ -42,7 +37,27 @@ class Adam(Weights):
             eps=EPSILON,
             maximize=False,
         )
+
+    def state(self) -> list[Tensor]:
+        return [*self.means, *self.squares, *self.counts]
+
+
+class AdamWeights(Weights):
+    def __init__(self, master: list[Tensor], dtype: torch.dtype) -> None:
+        super().__init__(master, dtype)
+        self.adam = Adam(master)
+
+    def update(
+        self, inputs: list[Tensor], slopes: list[Tensor], rate: Tensor, decay: Tensor | None
+    ) -> None:
+        gradients = self.adam.gradients
+        for gradient, a, d in zip(gradients, inputs, slopes, strict=True):
+            gradient.copy_(product(a.mT, d))
+        if decay is not None:
+            decoder = len(self.master) // 2
+            gradients[decoder].addcmul_(self.master[decoder], decay)
+        self.adam.step(rate)
         self.refresh()
 
     def state(self) -> list[Tensor]:
-        return [*self.master, *self.means, *self.squares, *self.counts]
+        return self.adam.state()

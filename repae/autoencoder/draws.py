@@ -1,6 +1,6 @@
 """Every random choice of training.
 
-Each is a pure function of the seed, the block and the replica. So a model does not depend on its
+Each is a pure function of the seed and the replica. So a model does not depend on its
 neighbours in the stack, all values of γ see the same draws, and resuming needs no stored state.
 """
 
@@ -11,18 +11,17 @@ import numpy as np
 
 from repae.autoencoder.schedule import ROUND
 
-_START, _ORDER, _MASK = range(3)
+_START, _ORDER = range(2)
 
 
 @dataclass
 class Draws:
     seed: int
-    block: int
     replica: int
     _epoch: tuple[int, np.ndarray] | None = field(default=None, repr=False)
 
     def _generator(self, purpose: int, index: int = 0) -> np.random.Generator:
-        return np.random.default_rng([self.seed, self.block, self.replica, purpose, index])
+        return np.random.default_rng([self.seed, self.replica, purpose, index])
 
     def layers(self, widths: list[int]) -> list[np.ndarray]:
         """PyTorch's default start: weights and biases uniform within 1 / √inputs."""
@@ -49,7 +48,3 @@ class Draws:
             for epoch in range(start // rows, (stop - 1) // rows + 1)
         ]
         return np.concatenate(pieces).reshape(ROUND, batch)
-
-    def shown(self, index: int, batch: int, columns: int, mask: float) -> np.ndarray:
-        """Which cells (ROUND, batch, columns) of a round's inputs are not masked."""
-        return self._generator(_MASK, index).random((ROUND, batch, columns), np.float32) >= mask

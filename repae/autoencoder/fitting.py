@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 
 from repae.autoencoder.measures import Fit, blind_error, measure
@@ -45,12 +44,12 @@ def fit_runs(
 def validation_measures(
     model: Autoencoder, data: Rows, split: Split, recipe: Recipe
 ) -> dict[str, Any]:
-    """One row of a grid: `Fit` on the validation rows, averaged over the model's blocks."""
+    """One row of a grid: `Fit` on the validation rows."""
     rows = split.rows("validation")
     values = data.values[rows[:: -(-len(rows) // _MEASURED_ROWS)]]
     row = {"gamma": model.gamma, "seed": model.seed, "diverged": model.diverged}
-    row["blind_error"] = blind_error(model.sites, model.batches(values))
+    sites = model.sites
+    row["blind_error"] = blind_error(sites, sites.batches(values))
     if model.diverged:
         return row | dict.fromkeys(Fit._fields)
-    fits = [measure(b, model.sites, model.batches(values), recipe.error) for b in model.blocks]
-    return row | dict(zip(Fit._fields, np.mean(fits, 0).tolist(), strict=True))
+    return row | measure(model.network, sites, sites.batches(values), recipe.error)._asdict()

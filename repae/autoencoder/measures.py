@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from repae.autoencoder.model import Network
+from repae.autoencoder.networks import Network
 from repae.autoencoder.sites import Sites
 
 
@@ -28,11 +28,9 @@ def blind_error(sites: Sites, batches: Iterable[Tensor]) -> float:
 def measure(network: Network, sites: Sites, batches: Iterable[Tensor], form: str) -> Fit:
     rows, sums, fired = 0, [], []
     for values in batches:
-        code = network.encode(sites.inputs(values))
-        logits = network.decode(code)
+        code, loss, logits = network.reconstruct(sites, values, form)
         rows += len(values)
-        loss, wrong = sites.error(logits, values, form), sites.wrong(logits, values)
-        sums.append(torch.stack([loss.sum(), wrong.sum()]))
+        sums.append(torch.stack([loss.sum(), sites.wrong(logits, values).sum()]))
         fired.append((code > 0).sum(0))
     mean_loss, mean_wrong = (torch.stack(sums).double().sum(0) / rows).tolist()
     rates = torch.stack(fired).sum(0).double() / rows

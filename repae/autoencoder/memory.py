@@ -35,24 +35,25 @@ def run_bytes(recipe: Recipe, widths: list[int], replicas: int) -> float:
     return network * replicas + 8 * count_weights(widths)
 
 
-def runs_per_stack(recipe: Recipe, widths: list[int], replicas: int, device: torch.device) -> int:
+def runs_per_stack(recipe: Recipe, inputs: int, replicas: int, device: torch.device) -> int:
     room = _USABLE * total_memory(device) if device.type == "cuda" else _CPU_STACK_BYTES
-    return max(1, int(room / run_bytes(recipe, widths, replicas)))
+    return max(1, int(room / run_bytes(recipe, recipe.widths(inputs), replicas)))
 
 
 def check_fit(recipe: Recipe, inputs: int, device: torch.device, source: str) -> None:
     """Refuse a recipe whose R-AE, or whose finished grid, cannot fit."""
-    blocks = recipe.layers(inputs)
-    training = max(run_bytes(recipe, widths, recipe.replicas) for widths in blocks)
-    finished = 8 * len(recipe.gammas) * sum(map(count_weights, blocks))  # twice, while saved
+    widths = recipe.widths(inputs)
+    training = run_bytes(recipe, widths, recipe.replicas)
+    finished = 8 * len(recipe.gammas) * count_weights(widths)  # twice, while saved
     host = torch.device("cpu")
     needs = {host: training + finished} if device == host else {host: finished, device: training}
     for place, need in needs.items():
         if need > _USABLE * total_memory(place):
-            sizes = "`units`, `hidden`" if any(b.deep for b in recipe.blocks) else "`units`"
+            sizes = "`units`, `hidden`" if recipe.deep else "`units`"
             raise UserError(
                 f"{source}: too wide: the {recipe.name} recipe needs about {need / 1e9:,.0f} GB "
                 f"for {inputs:,} inputs and {recipe.code_units(inputs):,} units, and the "
                 f"{place.type} has {total_memory(place) / 1e9:,.0f} GB; lower {sizes} or "
-                f"`replicas` under autoencoder.{recipe.name}, or cut the columns to one domain"
+                f"`replicas` under autoencoder.{recipe.name}, or keep fewer columns "
+                "(for a family, with `max_gap_fraction`)"
             )

@@ -1,6 +1,5 @@
 """Recipes: everything that decides how an autoencoder is built and trained, as plain data."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -16,14 +15,13 @@ class CodeSize(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
-    """One autoencoder. A model's code is the units of its blocks, side by side."""
+class Layers:
+    """A ReLU autoencoder, whose γ weighs a penalty on the code."""
 
-    share: float = 1.0  # of the model's H units
     deep: bool = False  # layers N, K, H, K, N rather than N, H, N
     penalty: Literal["l1", "log"] = "l1"  # Σ h, or Σ log(1 + h ‖decoder row‖)
     top: int | None = None  # keep only this many units of each row
-    mask: float = 0.0  # share of the input's columns hidden at each step
+    from_data: bool = False  # centre the input, and start the output at the data's frequencies
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Recipe:
 
     name: str
     gammas: tuple[float, ...]
-    blocks: tuple[Block, ...]
+    form: Layers
     error: Literal["cross_entropy", "squared"]
     optimiser: Literal["sgd", "adam"]
     learning_rate: float  # η
@@ -47,7 +45,6 @@ class Recipe:
     epochs: int | None = None  # if given, it replaces `steps`
     steps: int = 0
     step_bound: float = 0.3  # the longest SGD step, in weight space
-    from_data: bool = False  # centre the input, and start the output at the data's frequencies
     shared_start: bool = False  # replicas start from the same weights, so their units correspond
     choice: Literal["knee", "description_length"] = "knee"
     repeats: int = 1  # seeds at the chosen γ
@@ -57,22 +54,19 @@ class Recipe:
     def code_units(self, inputs: int) -> int:
         return CodeSize(self.units, self.units_per_input).resolve(inputs)
 
-    def layers(self, inputs: int) -> list[list[int]]:
-        """The layer widths of each block."""
-        outer = self.hidden or round(self.hidden_per_input * inputs)
-        total = self.code_units(inputs)
-        units = [max(1, math.floor(block.share * total)) for block in self.blocks[:-1]]
-        units.append(max(1, total - sum(units)))
-        return [
-            [inputs, outer, code, outer, inputs] if block.deep else [inputs, code, inputs]
-            for block, code in zip(self.blocks, units, strict=True)
-        ]
+    def widths(self, inputs: int) -> list[int]:
+        outer, code = self.hidden or round(self.hidden_per_input * inputs), self.code_units(inputs)
+        return [inputs, outer, code, outer, inputs] if self.deep else [inputs, code, inputs]
+
+    @property
+    def deep(self) -> bool:
+        return isinstance(self.form, Layers) and self.form.deep
 
 
 _PAPER_PROTEIN = Recipe(
     name="paper",
     gammas=(0.002, 0.005, 0.01, 0.02, 0.03, 0.045, 0.06),
-    blocks=(Block(deep=True),),
+    form=Layers(deep=True),
     error="cross_entropy",
     optimiser="sgd",
     learning_rate=5e-4,
@@ -98,17 +92,16 @@ _PAPER_BINARY = replace(
 _TUNED_BINARY = Recipe(
     name="tuned",
     gammas=(1.0, 2.0, 4.0, 8.0),
-    blocks=(Block(penalty="log"),),
+    form=Layers(penalty="log", from_data=True),
     error="cross_entropy",
     optimiser="adam",
-    learning_rate=5e-3,
+    learning_rate=1e-2,
     batch=250,
     replicas=3,
     pull_start=1.0,
     pull_growth=0.0,
     units_per_input=400 / 784,
-    steps=3000,
-    from_data=True,
+    steps=1500,
     shared_start=True,
     choice="description_length",
     repeats=2,

@@ -18,10 +18,11 @@ def count_rounds(recipe: Recipe, rows: int) -> int:
 def rates_and_ramps(recipe: Recipe, index: int, rounds: int) -> np.ndarray:
     """For each step of a round, (ROUND, 2): the learning rate, and the share of γ in force."""
     if recipe.optimiser == "sgd":
-        return np.tile([recipe.learning_rate, 1.0], (ROUND, 1))
+        return np.full((ROUND, 2), [recipe.learning_rate, 1], np.float32)
     done = (index * ROUND + np.arange(ROUND) + 0.5) / (rounds * ROUND)
     warm_then_decay = np.minimum(done / 0.05, (1 - done) / 0.3).clip(max=1)
-    return np.stack([recipe.learning_rate * warm_then_decay, (done / 0.2).clip(max=1)], 1)
+    both = [recipe.learning_rate * warm_then_decay, (done / 0.2).clip(max=1)]
+    return np.stack(both, 1, dtype=np.float32)
 
 
 def pull_per_step(recipe: Recipe, index: int, rows: int) -> float:

@@ -4,6 +4,8 @@
 and for proteins N = 21 L with symbol a of column i at a·L + i, the order that vectorises best.
 """
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -11,6 +13,8 @@ from torch.nn import functional
 
 from repae.autoencoder.recipe import Kind
 from repae.data.rows import ALPHABET, MISSING
+
+_INPUTS_AT_ONCE = 2**21
 
 
 def input_width(kind: Kind, columns: int) -> int:
@@ -43,9 +47,15 @@ class Sites:
             return (values.unsqueeze(-2) == self._symbols).flatten(-2).float()
         return torch.where(values == MISSING, self.mean, values)
 
-    def spread(self, by_column: Tensor) -> Tensor:
-        """Repeat (..., L) for each symbol, giving (..., N)."""
-        return by_column.tile(len(ALPHABET)) if self.protein else by_column
+    def batches(self, values: np.ndarray | Tensor) -> Iterator[Tensor]:
+        """Rows of `values`, few enough at a time that their inputs stay small."""
+        size = max(1, _INPUTS_AT_ONCE // self.width)
+        for start in range(0, max(len(values), 1), size):
+            yield torch.asarray(values[start : start + size], device=self.mean.device, copy=True)
+
+    def apply(self, function: Callable[[Tensor], Tensor], values: np.ndarray | Tensor) -> Tensor:
+        """`function` of the inputs of any number of rows."""
+        return torch.cat([function(self.inputs(batch)) for batch in self.batches(values)])
 
     def mean_logits(self) -> Tensor:
         return self.mean.log() if self.protein else self.mean.logit()

@@ -67,8 +67,8 @@ class Weights(ABC):
         """
 
     def state(self) -> list[Tensor]:
-        """All that carries over from one round of steps to the next."""
-        return self.master
+        """What carries over from one round of steps to the next, beside the master."""
+        return []
 
 
 def product(left: Tensor, right: Tensor, start: Tensor | None = None) -> Tensor:

@@ -9,7 +9,7 @@ from repae.evaluation.knee import find_knee, largest_level_gamma
 
 
 def choose_gamma(grid: pd.DataFrame, rule: str, source: str) -> dict[str, Any]:
-    """What knee.json holds: `gamma`, the `rule`, whether it was `found` inside the grid, the fit."""
+    """What knee.json holds: `gamma`, its `rule`, whether it was `found` in the grid, the fit."""
     sound = grid[~grid.diverged].sort_values("gamma")
     if sound.empty:
         raise UserError(f"{source}: every model of the grid diverged; lower `learning_rate`")

@@ -95,7 +95,7 @@ def activity(results: Results) -> Drawn:
 
 
 def curves(results: Results) -> Drawn:
-    """The final models' losses during training (the paper's figure S1), and the replicas' spread."""
+    """The final models' loss in training (the paper's figure S1), and the replicas' spread."""
     figure, panels = new_figure(len(results.recipes), 3, width=3.6)
     titles = {
         "train_loss": "Loss per training row",

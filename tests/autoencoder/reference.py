@@ -44,16 +44,16 @@ def build(layers):
 
 
 def total_loss(network, inputs, values, kind, recipe, gamma):
-    block, middle = recipe.blocks[0], len(network) // 2
+    form, middle = recipe.form, len(network) // 2
     code = inputs
     for linear in network[:middle]:
         code = linear(code).relu()
-    if block.top:
-        code = code * torch.zeros_like(code).scatter(1, code.topk(block.top).indices, 1)
+    if form.top:
+        code = code * torch.zeros_like(code).scatter(1, code.topk(form.top).indices, 1)
     hidden = code
     for linear in network[middle:-1]:
         hidden = linear(hidden).relu()
-    if block.penalty == "log":
+    if form.penalty == "log":
         penalty = torch.log1p(code * network[middle].weight.norm(dim=0)).sum()
     else:
         penalty = code.abs().sum()
@@ -83,11 +83,11 @@ def pull_once(networks, centre, pull):
 def train_plainly(values, kind, recipe, gamma, seed, replicas, steps):
     """The kept model's layers, each (inputs + 1, outputs). Only the random draws are shared."""
     values = torch.tensor(values)
-    (rows, columns), mean, block = values.shape, input_mean(values, kind), recipe.blocks[0]
-    draws = [Draws(seed, 0, replica) for replica in range(replicas)]
+    rows, mean = len(values), input_mean(values, kind)
+    draws = [Draws(seed, replica) for replica in range(replicas)]
     origins = draws[:1] * replicas if recipe.shared_start else draws
-    networks = [build(d.layers(recipe.layers(len(mean))[0])) for d in origins]
-    if recipe.from_data:
+    networks = [build(d.layers(recipe.widths(len(mean)))) for d in origins]
+    if recipe.form.from_data:
         for network in networks:
             network[-1].bias.data.copy_(mean.log() if kind == "protein" else mean.logit())
     every = zip(*(network.parameters() for network in networks), strict=True)
@@ -108,10 +108,7 @@ def train_plainly(values, kind, recipe, gamma, seed, replicas, steps):
         for network, optimiser, draw in zip(networks, optimisers, draws, strict=True):
             batch = values[draw.rows(index, recipe.batch, rows, None)[within]]
             inputs = one_hot(batch, kind)
-            inputs = torch.where(inputs == 255, mean, inputs) - mean * recipe.from_data
-            if block.mask:
-                shown = torch.tensor(draw.shown(index, recipe.batch, columns, block.mask)[within])
-                inputs = inputs * shown.repeat(1, len(mean) // columns) / (1 - block.mask)
+            inputs = torch.where(inputs == 255, mean, inputs) - mean * recipe.form.from_data
             loss = total_loss(network, inputs, batch, kind, recipe, strength)
             take_step(network, optimiser, loss, rate, recipe)
         if replicas > 1 and within == PULL_EVERY - 1:
@@ -121,6 +118,6 @@ def train_plainly(values, kind, recipe, gamma, seed, replicas, steps):
                 pull_once(networks, centre, min(pull, 1 / (replicas + 1)))
     kept = centre if replicas > 1 else [p.detach() for p in networks[0].parameters()]
     layers = [torch.cat([w.T, b[None]]) for w, b in zip(kept[::2], kept[1::2], strict=True)]
-    if recipe.from_data:
+    if recipe.form.from_data:
         layers[0][-1] -= mean @ layers[0][:-1]
     return layers

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import torch
 
-from repae.autoencoder import memory, stack
+from repae.autoencoder import layered, memory
 from repae.autoencoder.draws import Draws
-from repae.autoencoder.recipe import Block, recipe_for
+from repae.autoencoder.recipe import Layers, recipe_for
 from repae.autoencoder.stack import Run
 from repae.autoencoder.trainer import train
 from repae.checkpoint import Checkpoint
@@ -45,15 +45,15 @@ def fit(kind, recipe, runs=RUNS, replicas=1, device=CPU, **options):
 
 
 def flat(model):
-    return torch.cat([layer.flatten() for block in model.blocks for layer in block.layers])
+    return torch.cat([layer.flatten() for layer in model.network.layers])
 
 
 CASES = {
     "paper-protein": ("protein", small("paper", "protein")),
     "paper-binary": ("binary", small("paper", "binary")),
     "tuned-binary": ("binary", small("tuned", "binary")),
-    "masked": ("protein", small("tuned", "binary", blocks=(Block(penalty="log", mask=0.3),))),
-    "top": ("binary", small("tuned", "binary", blocks=(Block(top=3),))),
+    "log-protein": ("protein", small("tuned", "binary")),
+    "top": ("binary", small("tuned", "binary", form=Layers(top=3, from_data=True))),
 }
 
 
@@ -64,7 +64,7 @@ def test_matches_plain_autograd(case, replicas, device):
     trained = fit(kind, recipe, replicas=replicas, device=device)
     for run, model in zip(RUNS, trained.models, strict=True):
         expected = train_plainly(some_rows(kind), kind, recipe, run.gamma, run.seed, replicas, 60)
-        for layer, wanted in zip(model.blocks[0].layers, expected, strict=True):
+        for layer, wanted in zip(model.network.layers, expected, strict=True):
             torch.testing.assert_close(layer.double(), wanted, atol=2e-4, rtol=0)
     assert trained.model_steps == 60 * len(RUNS) * replicas
 
@@ -72,7 +72,7 @@ def test_matches_plain_autograd(case, replicas, device):
 @pytest.mark.parametrize("hold", [1, 2, 20])
 def test_holding_steps_changes_nothing(hold, monkeypatch, device):
     kind, recipe = CASES["paper-protein"]
-    monkeypatch.setattr(stack, "steps_to_hold", lambda *_: hold)
+    monkeypatch.setattr(layered, "steps_to_hold", lambda *_: hold)
     model = fit(kind, recipe, RUNS[:1], 2, device).models[0]
     expected = train_plainly(some_rows(kind), kind, recipe, 0.05, 3, 2, 60)
     assert (flat(model) - torch.cat([w.flatten() for w in expected])).abs().max() < 2e-5
@@ -129,8 +129,7 @@ def test_curves_show_the_loss_falling_and_replicas_meeting():
     assert curves.train_loss.iloc[0] == pytest.approx(3 * np.log(21), rel=0.02)
     assert curves.train_loss.is_monotonic_decreasing
     starts = [
-        np.concatenate([w.ravel() for w in Draws(3, 0, r).layers(recipe.layers(63)[0])])
-        for r in range(3)
+        np.concatenate([w.ravel() for w in Draws(3, r).layers(recipe.widths(63))]) for r in range(3)
     ]
     apart = np.linalg.norm(starts - np.mean(starts, 0), axis=1).mean()
     assert curves.distance.iloc[0] == pytest.approx(apart, rel=1e-4)
@@ -177,7 +176,7 @@ def test_a_checkpoint_of_other_settings_is_not_used(tmp_path):
 
 
 def test_each_epoch_visits_every_row_once():
-    draws = Draws(0, 0, 0)
+    draws = Draws(0, 0)
     stream = np.concatenate([draws.rows(index, 7, 30, None).ravel() for index in range(3)])
     epochs = stream.reshape(-1, 30)
     assert (np.sort(epochs) == np.arange(30)).all()
@@ -185,7 +184,7 @@ def test_each_epoch_visits_every_row_once():
 
 
 def test_weights_set_how_often_a_row_is_drawn():
-    drawn = Draws(0, 0, 0).rows(0, 500, 100, np.repeat([3.0, 1.0], 50))
+    drawn = Draws(0, 0).rows(0, 500, 100, np.repeat([3.0, 1.0], 50))
     assert (drawn < 50).mean() == pytest.approx(0.75, abs=0.02)
 
 

@@ -45,14 +45,14 @@ def test_a_data_set_overrides_the_shared_settings_which_override_the_recipe():
     """).recipe("paper")
     assert (recipe.epochs, recipe.steps, recipe.replicas) == (None, 40, 2)
     assert (recipe.gammas, recipe.learning_rate) == ((0.1, 0.2), 2.5e-4)
-    assert recipe.layers(784) == [[784, 1000, 1250, 1000, 784]]
+    assert recipe.widths(784) == [784, 1000, 1250, 1000, 784]
 
 
 def test_the_paper_recipe_has_the_papers_sizes():
     family = plan("families: [{name: a, alignment: a.sto}]", "families").recipe("paper")
-    assert family.layers(21 * 50) == [[1050, 1155, 420, 1155, 1050]]
+    assert family.widths(21 * 50) == [1050, 1155, 420, 1155, 1050]
     small = plan("synthetic: [{name: a, features: 60, columns: 196}]").recipe("paper")
-    assert small.layers(196) == [[196, 250, 100, 250, 196]]
+    assert small.widths(196) == [196, 250, 100, 250, 196]
 
 
 def test_large_grids_are_sharded():
