@@ -1,0 +1,142 @@
+"""Figures of a fit's couplings."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from repae.rbm.fitting import CAUTION, MEMBERS, Fit, coupling_matrix, member_places
+from repae.report.rbm_drawing import COUPLING, Drawn, colour_limit, heat_map, short
+from repae.report.style import BLUE, GREY, RED, new_figure
+
+_LEVEL = 0.05
+_NAMED_TRAITS = 100
+_EDGES = 150
+_LISTED_TRIPLES = 15
+_ORDER_NAMES = {2: "pairs", 3: "triples", 4: "quadruples"}
+
+
+def arrange(correlation: np.ndarray, names: list[str]) -> list[str]:
+    """The traits in an order that puts related ones together."""
+    distances = 1 - np.abs(np.nan_to_num(correlation))[np.triu_indices(len(names), 1)]
+    tree = linkage(np.maximum(distances, 0), "average", optimal_ordering=True)
+    return [names[place] for place in leaves_list(tree)]
+
+
+def beside_correlation(
+    fit: Fit, correlation: np.ndarray, names: list[str], arranged: list[str]
+) -> Drawn:
+    places, pairs = pd.Index(names).get_indexer(arranged), fit.tables[2]
+    plain = correlation[np.ix_(places, places)]
+    np.fill_diagonal(plain, 0)
+    side = float(np.clip(2 + 0.085 * len(names), 4.2, 8))
+    figure, panels = new_figure(1, 2, side, side + 0.6)
+    shown = [
+        (coupling_matrix(pairs, arranged), "Direct: given all other traits", COUPLING),
+        (plain, "Plain correlation", "Pearson's r"),
+    ]
+    for panel, (matrix, title, unit) in zip(panels, shown, strict=True):
+        image = heat_map(panel, matrix, colour_limit(matrix))
+        figure.colorbar(image, label=unit, location="bottom", shrink=0.5, aspect=30, extend="both")
+        panel.set_title(title)
+        if len(names) <= _NAMED_TRAITS:
+            size, labels = min(8, 430 / len(names)), [short(name) for name in arranged]
+            panel.set_xticks(range(len(names)), labels, rotation=90, size=size)
+            panel.set_yticks(range(len(names)), labels, size=size)
+            panel.tick_params(length=0)
+    figure.supxlabel(CAUTION, size=8, color=GREY)
+    values = correlation[tuple(member_places(pairs, names).T)]
+    return Drawn(figure, pairs[["a", "b", "coupling"]].assign(correlation=values))
+
+
+def training(fit: Fit, names: list[str]) -> Drawn:
+    steps = {step: coupling_matrix(pairs, names) for step, pairs in fit.history.groupby("step")}
+    last, columns = max(steps), min(len(steps), 4)
+    figure, panels = new_figure(-(-len(steps) // columns), columns, 2.3, 2.3)
+    for panel, (step, matrix) in zip(panels, steps.items(), strict=False):
+        image = heat_map(panel, matrix, colour_limit(steps[last]))
+        in_rounds = "final machine" if step == last else f"round {step}"
+        panel.set_title(in_rounds if fit.likelihood is None else f"{step:,} updates")
+    for panel in panels[len(steps) :]:
+        panel.set_axis_off()
+    figure.colorbar(image, ax=panels, label=COUPLING, shrink=0.8, extend="both")
+    figure.suptitle("Couplings during training, trait by trait")
+    return Drawn(figure, fit.history)
+
+
+def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
+    """A histogram for each order, and the leading triples. `true_triples` marks planted ones."""
+    figure, panels = new_figure(2, 2, 4.6, 3.2)
+    histograms = []
+    for panel, order in zip(panels[:3], _ORDER_NAMES, strict=True):
+        panel.set_title(f"{order}-point couplings")
+        if not len(fit.tables.get(order, ())):
+            reason = "too few traits" if order in fit.tables else "0 in this recipe's machine"
+            panel.text(0.5, 0.5, reason, ha="center", color=GREY)
+            panel.set_axis_off()
+            continue
+        values = fit.tables[order]["coupling"].to_numpy()
+        reach = 1.02 * np.abs(values).max() or 1
+        counts, edges = np.histogram(values, 61, (-reach, reach))
+        panel.stairs(counts, edges, fill=True, color=GREY)
+        if order == 3 and true_triples is not None and true_triples.any():
+            planted = np.histogram(values[true_triples], edges)[0]
+            panel.stairs(planted, edges, fill=True, color=RED, label="in the true model")
+            panel.legend()
+        panel.set(xlabel=COUPLING, ylabel=_ORDER_NAMES[order], yscale="log")
+        panel.set_ylim(0.5, max(2 * counts.max(), 10))
+        centres = (edges[1:] + edges[:-1]) / 2
+        histograms.append(pd.DataFrame({"order": order, "coupling": centres, "sets": counts}))
+
+    top, panel = fit.tables[3].head(_LISTED_TRIPLES), panels[3]
+    heights = -np.arange(len(top))
+    reach = 1.5 * top["coupling"].abs().max() + 1
+    panel.hlines(heights, top["low"].clip(-reach), top["high"].clip(upper=reach), color=GREY)
+    weak = (top["q_value"] >= _LEVEL).to_numpy()
+    panel.scatter(
+        top["coupling"], heights, 14, np.where(weak, "white", RED), edgecolors=RED, zorder=3
+    )
+    panel.axvline(0, color="black", linewidth=0.6)
+    labels = [" × ".join(map(short, members)) for members in top[MEMBERS[:3]].to_numpy()]
+    panel.set_yticks(heights, labels, size=6.5)
+    tested = top["q_value"].notna().any()
+    title = f"Leading triples (filled: q < {_LEVEL})" if tested else "Strongest triples"
+    panel.set(title=title, xlabel=COUPLING + (", 95% interval" if tested else ""))
+    return Drawn(figure, pd.concat(histograms))
+
+
+def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
+    """The significant pairs as chords of a circle, on which no name hides another."""
+    significant = pairs[pairs["q_value"] < _LEVEL]
+    edges = significant.loc[significant["coupling"].abs().nlargest(_EDGES).index]
+    linked = {*edges["a"], *edges["b"]}
+    nodes = [name for name in arranged if name in linked]
+    side = float(np.clip(3.5 + 0.06 * len(nodes), 5, 10))
+    figure, (panel,) = new_figure(1, 1, side, side + 0.4)
+    angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)
+    points = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    strongest = edges["coupling"].abs().max()
+    for ends, coupling in zip(points[member_places(edges, nodes)], edges["coupling"], strict=True):
+        bend = ends.mean(axis=0) * max(0.8 - np.linalg.norm(ends[0] - ends[1]) / 3, 0)
+        chord = Path([ends[0], bend, ends[1]], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
+        colour, width = RED if coupling > 0 else BLUE, 0.3 + 3.5 * abs(coupling) / strongest
+        panel.add_patch(PathPatch(chord, fill=False, color=colour, linewidth=width, alpha=0.7))
+    panel.scatter(*points.T, 12, "black", zorder=3)
+    for name, (x, y), angle in zip(nodes, 1.03 * points, np.degrees(angles), strict=True):
+        turn, end = (angle, "left") if x >= 0 else (angle + 180, "right")
+        panel.text(
+            x, y, short(name), rotation=turn, rotation_mode="anchor", ha=end, va="center", size=7
+        )
+    edge = 1.1 + 0.2 / side * max((len(short(name)) for name in nodes), default=0)
+    panel.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
+    panel.set_axis_off()
+    some = f"The {len(edges)} strongest of " if len(edges) < len(significant) else ""
+    panel.set_title(f"{some}{len(significant):,} pairs with q < {_LEVEL}")
+    if len(edges):
+        keys = [Line2D([], [], color=colour, linewidth=2) for colour in (RED, BLUE)]
+        title = f"thickest: |K| = {strongest:.2g}"
+        panel.legend(keys, ["together", "apart"], loc="upper left", title=title)
+    figure.supxlabel(CAUTION, size=8, color=GREY)
+    return Drawn(figure, edges)
