@@ -1,6 +1,7 @@
 """The whole config, and how a mistake in it is reported."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -9,8 +10,9 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from repae.config.autoencoders import Autoencoders
 from repae.config.base import Section, UserPath
 from repae.config.cohorts import Cohort, Ising, Rbm
-from repae.config.datasets import Family, LabelLimits, Taxonomy
+from repae.config.datasets import Family, LabelLimits
 from repae.config.demo import DemoInputs
+from repae.config.sources import LATEST, Downloads, PfamRelease, Taxonomy
 from repae.config.synthetic import Synthetic
 from repae.config.tables import Matrix
 from repae.errors import UserError
@@ -24,7 +26,9 @@ class Config(Section):
     seed: int = Field(0, ge=0, lt=2**32)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     checkpoint_seconds: int = Field(300, ge=0)
+    pfam: PfamRelease = LATEST
     taxonomy: Taxonomy = Taxonomy()
+    downloads: Downloads = Field(default_factory=Downloads)
     families: list[Family] = []
     matrices: list[Matrix] = []
     synthetic: list[Synthetic] = []
@@ -32,6 +36,7 @@ class Config(Section):
     cohorts: list[Cohort] = []
     demo_inputs: DemoInputs | None = None
     split: Literal["distinct", "random", "clusters"] = "distinct"
+    cluster_identity: float = Field(0.8, gt=0, le=1)
     labels: LabelLimits = LabelLimits()
     autoencoder: Autoencoders = Autoencoders()
     rbm: Rbm = Rbm()
@@ -56,7 +61,11 @@ class Config(Section):
 
     def named(self, study: str, name: str) -> Any:
         """The entry of `families`, `cohorts` and so on that has this name."""
-        return next(entry for entry in getattr(self, study) if entry.name == name)
+        return self._entries[study, name]
+
+    @cached_property
+    def _entries(self) -> dict[tuple[str, str], Any]:
+        return {(study, entry.name): entry for study in STUDIES for entry in getattr(self, study)}
 
 
 def parse_config(given: Mapping[str, Any], source: str) -> Config:

@@ -8,12 +8,36 @@ import numpy as np
 import pandas as pd
 
 from repae.data.compressed import open_text
+from repae.data.label_tables import read_keyed
 from repae.errors import UserError
+from repae.files import read_tsv
 
 NO_TAXID = 0
 
 _SPECIES_LINE = re.compile(r"([A-Z0-9]{3,5})\s+[A-Z]\s+(\d+): N=")
 _TAXID_HEADER = re.compile(r"(ncbi)?(taxid|taxonid|taxonomyid|organismid|ox)")
+# pandas writes 562.0 in a column that has gaps. But 562.000 may be 562 thousand.
+_TYPED_TAXID = re.compile(r"(?!\d{1,3}[.,]000$)\d{1,9}([.,]0*)?", re.ASCII)
+
+
+def read_names(path: Path) -> pd.DataFrame:
+    """What `prepare` found in each row's header."""
+    return read_tsv(path, text=("id", "taxid", "species", "accession"))
+
+
+def stated_taxids(named: pd.DataFrame, user_table: str) -> dict[str, np.ndarray]:
+    """Each row's taxid by the user's table, if there is one, and by its header."""
+    from_table = np.full(len(named), NO_TAXID)
+    if user_table:
+        frame = read_keyed(Path(user_table), named["id"].tolist())
+        from_table = table_taxids(frame, named["id"], Path(user_table))
+    return {"from_table": from_table, "from_header": as_taxids(named["taxid"])}
+
+
+def wanted_accessions(named: pd.DataFrame, stated: Mapping[str, np.ndarray]) -> pd.Series:
+    """The accession to look up for each row; NaN if it has none, or has its taxid already."""
+    taxids, _ = first_given(stated)
+    return named["accession"].where((taxids == NO_TAXID) & (named["accession"] != ""))
 
 
 def read_speclist(path: Path) -> dict[str, int]:
@@ -34,14 +58,14 @@ def table_taxids(table: pd.DataFrame, ids: pd.Series, path: Path) -> np.ndarray:
     if len(candidates) != 1:
         raise UserError(f"{path}: cannot tell which column holds the taxids; name just one 'taxid'")
     cells = table[candidates[0]].astype("string").fillna("")
-    wrong = ~cells.str.fullmatch(r"(\d{1,9}(\.0*)?)?").to_numpy(bool)
+    wrong = ~np.array([not cell or bool(_TYPED_TAXID.fullmatch(cell)) for cell in cells])
     if wrong.any():
         row = wrong.argmax()
         raise UserError(
-            f"{path}: the taxid of '{ids.iloc[row]}' is '{cells.iloc[row]}'; give NCBI's number, "
-            "or leave the cell empty"
+            f"{path}: the taxid of '{ids.iloc[row]}' is '{cells.iloc[row]}'; give NCBI's number "
+            "in plain digits, such as 9606, or leave the cell empty"
         )
-    return as_taxids(cells)
+    return as_taxids(cells.str.replace(",", "."))
 
 
 def as_taxids(cells: pd.Series) -> np.ndarray:

@@ -2,9 +2,6 @@
 # Makes: each family's match columns and names, and the taxonomy database that they share.
 
 
-include: "inputs.smk"
-
-
 rule prepare:
     input:
         alignment=alignment_file,
@@ -18,7 +15,7 @@ rule prepare:
     conda:
         ENV
     params:
-        reading=lambda wildcards: CONFIG.named("families", wildcards.name).reading_json(),
+        reading=lambda wildcards: family(wildcards).reading_json(),
     shell:
         "repae step prepare --alignment {input.alignment:q} --reading {params.reading:q}"
         " --rows {output.rows:q} --names {output.names:q} 2>&1 | tee {log:q}"
@@ -26,7 +23,7 @@ rule prepare:
 
 rule build_taxonomy:
     input:
-        taxdump=lambda wildcards: taxonomy_file("taxdump"),
+        taxdump=TAXONOMY_FILES["taxdump"],
     output:
         database=TAXONOMY_DATABASE,
     log:

@@ -18,9 +18,10 @@ rule split:
     params:
         method=CONFIG.split,
         seed=CONFIG.seed,
+        identity=f"--identity {CONFIG.cluster_identity}" if CONFIG.split == "clusters" else "",
     shell:
         "repae step split --rows {input.rows:q} --method {params.method} --seed {params.seed}"
-        " --split {output.split:q} 2>&1 | tee {log:q}"
+        " {params.identity} --split {output.split:q} 2>&1 | tee {log:q}"
 
 
 rule label:
@@ -46,7 +47,7 @@ rule label:
         limits=CONFIG.labels.model_dump_json(),
     shell:
         "repae step label --rows {input.rows:q} --names {input.names:q} --split {input.split:q}"
-        " --database={input.database:q} --speclist={input.speclist:q}"
+        " --database={input.database:q} --speclist={input.speclist:q} --looked-up={input.looked_up:q}"
         " --user-taxids={input.user_taxids:q} --user-labels={input.user_labels:q}"
         " --limits {params.limits:q} --labels {output.labels:q} --table {output.table:q}"
         " --sequences {output.sequences:q} --dataset {output.dataset:q} 2>&1 | tee {log:q}"

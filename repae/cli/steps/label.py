@@ -34,19 +34,26 @@ def main(
     limits: Annotated[str, Option(help="LabelLimits, as JSON.")] = "{}",
     database: OptionalPath = "",
     speclist: OptionalPath = "",
+    looked_up: OptionalPath = "",
     user_taxids: OptionalPath = "",
     user_labels: OptionalPath = "",
 ) -> None:
     data, parts = Rows.load(rows), Split.load(split)
-    named = read_tsv(names, text=("id", "taxid", "species", "accession"))
+    named = taxid_sources.read_names(names)
     least = LabelLimits.model_validate_json(limits)
     count, train_rows = len(named), parts.rows("train")
 
     coverage: dict[str, Any] = {}
     if data.kind == "protein":
-        given, by_source = taxid_sources.first_given(_offered_taxids(named, user_taxids, speclist))
+        offered, unused = taxid_sources.stated_taxids(named, user_taxids), {}
+        if looked_up:
+            from_uniprot, unused = _looked_up_taxids(named, offered, looked_up, database)
+            offered |= from_uniprot
+        codes = taxid_sources.read_speclist(Path(speclist)) if speclist else {}
+        offered["from_species_code"] = taxid_sources.species_taxids(named["species"], codes)
+        given, by_source = taxid_sources.first_given(offered)
         found, taxids, coverage = _by_taxonomy(given, database, speclist, train_rows, least)
-        coverage["taxids"] = {**by_source, **coverage["taxids"]}
+        coverage["taxids"] = {**by_source, **coverage["taxids"], **unused}
     else:
         taxids = np.full(count, NO_TAXID)
         found = no_labels(count, "" if user_labels else "no `labels:` table was given")
@@ -75,24 +82,32 @@ def main(
         "groups": int(parts.group.max()) + 1,
         **coverage,
     }
-    write_json(dataset, summary | {k: v for k, v in data.facts.items() if k not in summary})
+    left_out = {*summary, "coding"}  # the coding names every column, and has a table of its own
+    write_json(dataset, summary | {k: v for k, v in data.facts.items() if k not in left_out})
     if found.labels:
         log.info("%s: %d labels, on %d of %d rows", data.source, len(found.labels), labelled, count)
     else:
         log.warning("%s: no labels: %s", data.source, found.absent)
 
 
-def _offered_taxids(named: pd.DataFrame, user_taxids: str, speclist: str) -> dict[str, np.ndarray]:
-    """Each source's taxid for each row, the most trusted source first."""
-    from_table = np.full(len(named), NO_TAXID)
-    if user_taxids:
-        frame = read_keyed(Path(user_taxids), named["id"].tolist())
-        from_table = taxid_sources.table_taxids(frame, named["id"], Path(user_taxids))
-    codes = taxid_sources.read_speclist(Path(speclist)) if speclist else {}
-    return {
-        "from_table": from_table,
-        "from_header": taxid_sources.as_taxids(named["taxid"]),
-        "from_species_code": taxid_sources.species_taxids(named["species"], codes),
+def _looked_up_taxids(
+    named: pd.DataFrame, stated: dict[str, np.ndarray], looked_up: str, database: str
+) -> tuple[dict[str, np.ndarray], dict[str, int]]:
+    """Each row's taxid from UniProt and from UniParc, and the rows that they could not serve."""
+    answers = read_tsv(Path(looked_up), text=("accession", "source")).set_index("accession")
+    known = Taxonomy(Path(database)).lineages(answers["taxid"].unique().tolist())
+    wanted = taxid_sources.wanted_accessions(named, stated)
+    source = wanted.map(answers["source"]).to_numpy(object)
+    taxids = wanted.map(answers["taxid"]).fillna(NO_TAXID).to_numpy(np.int64)
+    # UniProt is often newer than a dated taxdump; the species code may still place such a row.
+    usable = np.isin(taxids, list(known))
+    offered = {
+        f"from_{name}": np.where(usable & (source == name), taxids, NO_TAXID)
+        for name in ("uniprot", "uniparc")
+    }
+    return offered, {
+        "looked_up_but_unknown": int((~usable & (taxids != NO_TAXID)).sum()),
+        "not_looked_up": int((wanted.notna() & ~wanted.isin(answers.index)).sum()),
     }
 
 
