@@ -45,7 +45,8 @@ def main(
 
     coverage: dict[str, Any] = {}
     if data.kind == "protein":
-        offered, unused = taxid_sources.stated_taxids(named, user_taxids), {}
+        offered = taxid_sources.stated_taxids(named, user_taxids)
+        unused: dict[str, int] = {}
         if looked_up:
             from_uniprot, unused = _looked_up_taxids(named, offered, looked_up, database)
             offered |= from_uniprot
