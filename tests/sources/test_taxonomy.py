@@ -146,6 +146,11 @@ def test_each_row_takes_its_taxid_from_the_first_source_that_has_it(look_up, lab
         **{"looked_up_but_unknown": 1, "not_looked_up": 0},
     }
 
+    assert not look_up(["P00003", "P00008"], "--partial", access={"online": False})
+    label("--database=taxa", "--looked-up=got")
+    counts = read_json(Path("dataset"))["taxids"]
+    assert (counts["from_uniprot"], counts["not_looked_up"]) == (1, 1)
+
     assert not look_up(["no_accession_here"]) and not answers()
     label("--database=taxa", "--looked-up=got")
     assert read_json(Path("dataset"))["taxids"]["none"] == 1
