@@ -4,7 +4,9 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from repae.autoencoder.weights import Weights, product
+from repae.autoencoder.recipe import Recipe
+from repae.autoencoder.stack import TrainingRows
+from repae.autoencoder.weights import Weights
 
 BETAS = (0.9, 0.99)
 EPSILON = 1e-8
@@ -43,8 +45,8 @@ class Adam:
 
 
 class AdamWeights(Weights):
-    def __init__(self, master: list[Tensor], dtype: torch.dtype) -> None:
-        super().__init__(master, dtype)
+    def __init__(self, master: list[Tensor], data: TrainingRows, recipe: Recipe) -> None:
+        super().__init__(master, data, recipe)
         self.adam = Adam(master)
 
     def update(
@@ -52,7 +54,7 @@ class AdamWeights(Weights):
     ) -> None:
         gradients = self.adam.gradients
         for gradient, a, d in zip(gradients, inputs, slopes, strict=True):
-            gradient.copy_(product(a.mT, d))
+            gradient.copy_(a.mT @ d)
         if decay is not None:
             decoder = len(self.master) // 2
             gradients[decoder].addcmul_(self.master[decoder], decay)

@@ -3,20 +3,35 @@
 The loss is L_err + γ L_reg, summed over a batch of B rows, and its slopes are worked out by hand.
 """
 
+from functools import partial
 from itertools import pairwise
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from repae.autoencoder.adam import AdamWeights
 from repae.autoencoder.draws import Draws
+from repae.autoencoder.lanes import has_triton, side_by_side, split_lanes
 from repae.autoencoder.networks import Layered, keep_top_
 from repae.autoencoder.recipe import Layers, Recipe
-from repae.autoencoder.schedule import ROUND
-from repae.autoencoder.sgd import BoundedSgd, steps_to_hold
+from repae.autoencoder.sgd import BoundedSgd
 from repae.autoencoder.stack import Run, Stack, TrainingRows
-from repae.autoencoder.weights import Weights, pad_layer, padded, working_type
+from repae.autoencoder.weights import Weights, pad_layer
+
+_KERNEL_BATCH = 64  # the rows in one tile of a kernel
+
+
+def choose_weights(recipe: Recipe, form: Layers, device: torch.device) -> type[Weights]:
+    """The fastest way to take this recipe's steps here. Kernels are loaded only if used."""
+    if recipe.optimiser == "adam":
+        return AdamWeights
+    if recipe.batch > _KERNEL_BATCH or form.from_data or form.penalty != "l1":
+        return BoundedSgd
+    if has_triton(device):
+        from repae.autoencoder.held import HeldSgd
+
+        return HeldSgd
+    return BoundedSgd
 
 
 class LayeredStack(Stack):
@@ -24,13 +39,11 @@ class LayeredStack(Stack):
         assert isinstance(recipe.form, Layers)
         self.form, self.widths = recipe.form, recipe.widths(data.sites.width)
         super().__init__(data, recipe, runs, count)
-        dtype = working_type(recipe.precision, self.device)
-        self.weights: Weights
-        if recipe.optimiser == "adam":
-            self.weights = AdamWeights(self.master, dtype)
-        else:
-            hold = steps_to_hold(self.master, recipe.batch, ROUND)
-            self.weights = BoundedSgd(self.master, dtype, recipe.batch, hold, recipe.step_bound)
+        weights = choose_weights(recipe, self.form, self.device)
+        self.lanes = split_lanes(len(self.source), self.device)
+        self.weights = [
+            weights([w[lane] for w in self.master], data, recipe) for lane in self.lanes
+        ]
 
     def _start(self, draws: Draws) -> list[Tensor]:
         layers = list(map(torch.from_numpy, draws.layers(self.widths)))
@@ -38,56 +51,50 @@ class LayeredStack(Stack):
             layers[-1][-1] = self.data.sites.mean_logits()
         return [pad_layer(layer, last=layer is layers[-1]) for layer in layers]
 
-    def _inputs(self, values: Tensor) -> Tensor:
-        sites = self.data.sites
-        inputs = sites.inputs(values)
-        if self.form.from_data:
-            inputs -= sites.mean
-        room = self._padded(inputs)
-        room[..., sites.width] = 1
-        return room
+    def _steps(self) -> None:
+        self.rows = self.given["rows"][:, self.source]  # (ROUND, S, B)
+        rates, ramps = self.given["schedule"].T
+        gammas = self.gammas * ramps[:, None, None, None]
 
-    def _padded(self, tensor: Tensor) -> Tensor:
-        width = tensor.shape[-1]
-        return functional.pad(tensor.to(self.weights.dtype), (0, padded(width) - width))
+        def steps(lane: int) -> None:
+            for step, both in enumerate(zip(rates, gammas[:, self.lanes[lane]], strict=True)):
+                self._step(step, *both, lane)
 
-    def _step(self, step: int, rate: Tensor, gammas: Tensor) -> None:
-        weights, widths = self.weights, self.widths
-        code, last = len(widths) // 2, len(widths) - 2
-        values = self.data.values[self.given["rows"][step]]
-        inputs = [self._inputs(values)[self.source]]
+        side_by_side([partial(steps, lane) for lane in range(len(self.lanes))], self.device)
+
+    def _step(self, step: int, rate: Tensor, gammas: Tensor, lane: int = 0) -> None:
+        weights, rows = self.weights[lane], self.rows[step, self.lanes[lane]]
+        code, last = len(self.widths) // 2, len(self.widths) - 2
+        inputs = [weights.read(rows)]
         for layer in range(last):
-            inputs.append(weights.forward(layer, inputs[-1]).relu_())
-            if layer + 1 == code:
-                keep_top_(inputs[code][..., : widths[code]], self.form.top)
-        logits = weights.forward(last, inputs[-1])[..., : widths[-1]]
-
-        slope = self.data.sites.error_slope(logits, values[self.source], self.recipe.error)
-        slopes = [self._padded(slope)]
-        push, decay = self._penalty_slopes(inputs[code], gammas)
+            inputs.append(weights.forward(layer, inputs[-1]))
+            if layer + 1 == code and self.form.top:
+                keep_top_(inputs[code][..., : self.widths[code]], self.form.top)
+        slopes = [weights.error_slope(weights.forward(last, inputs[-1]), rows)]
+        push, decay = self._penalty_slopes(inputs[code], weights.master[code], gammas)
         for layer in range(last, 0, -1):
-            slope = weights.backward(layer, slopes[0], push if layer == code else None)
-            slope.mul_(inputs[layer].sign())  # only units that fired pass it on
-            slope[..., widths[layer]] = 0  # and the constant 1 is not learnt
-            slopes.insert(0, slope)
+            added = push if layer == code else None
+            slopes.insert(0, weights.backward(layer, slopes[0], inputs[layer], added))
         weights.update(inputs, slopes, rate, decay)
 
-    def _penalty_slopes(self, code: Tensor, gammas: Tensor) -> tuple[Tensor, Tensor | None]:
+    def _penalty_slopes(
+        self, code: Tensor, decoder: Tensor, gammas: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
         """The slope of γ L_reg by the code, and by each decoder row as a multiple of that row."""
         if self.form.penalty == "l1":
-            return gammas.to(code.dtype), None
-        middle = len(self.widths) // 2
-        lengths = self.master[middle].norm(dim=2)[:, None].clamp_(min=1e-12)
+            return gammas, None
+        lengths = decoder.norm(dim=2)[:, None].clamp_(min=1e-12)
         common = gammas / (code * lengths).add_(1)
         decay = (common * code).sum(1, keepdim=True).div_(lengths)
-        decay[..., self.widths[middle] :] = 0
-        return common.mul_(lengths).to(code.dtype), decay.mT
+        decay[..., self.widths[len(self.widths) // 2] :].zero_()
+        return common.mul_(lengths), decay.mT
 
     def _optimiser_state(self) -> list[Tensor]:
-        return self.weights.state()
+        return [tensor for weights in self.weights for tensor in weights.state()]
 
     def _weights_moved(self) -> None:
-        self.weights.refresh()
+        for weights in self.weights:
+            weights.refresh()
 
     def _network(self, weights: list[Tensor]) -> Layered:
         sized = zip(weights, pairwise(self.widths), strict=True)

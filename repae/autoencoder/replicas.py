@@ -3,6 +3,10 @@
 import torch
 from torch import Tensor
 
+from repae.autoencoder.lanes import has_triton
+
+_BLOCK = 1024
+
 
 def pull_shares(pull: float, replicas: int, steps: int) -> tuple[float, float]:
     """What `steps` pulls close of the gaps from replica to mean, and from mean to centre.
@@ -16,7 +20,12 @@ def pull_shares(pull: float, replicas: int, steps: int) -> tuple[float, float]:
 
 def pull_(replicas: Tensor, centre: Tensor, shares: Tensor) -> None:
     """Move `replicas` (runs, R, ...) and `centre` (runs, 1, ...) together by `pull_shares`."""
-    count = replicas.shape[1]
+    runs, count, size = *replicas.shape[:2], centre[0].numel()
+    if has_triton(replicas.device) and replicas.is_contiguous() and size > 1:
+        from repae.autoencoder.gpu_kernels import pull
+
+        pull[-(-size // _BLOCK), runs](replicas, centre, shares, size, count, _BLOCK)
+        return
     mean = replicas.mean(1, keepdim=True)
     shift = (mean - centre).mul_(shares[1] / (count + 1))
     replicas.lerp_(mean, shares[0]).sub_(shift)

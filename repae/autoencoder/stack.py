@@ -3,6 +3,7 @@
 A stack holds S = runs × R networks, each run's replicas side by side; an S-AE has R = 1.
 """
 
+import weakref
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -52,7 +53,9 @@ class Stack(ABC):
         self.members = [layer.unflatten(0, (len(runs), count)) for layer in self.master]
         self.centres = [layer.mean(1, keepdim=True) for layer in self.members] if count > 1 else []
         self.given: dict[str, Tensor] = {}  # what a round reads stays in place, for a GPU to replay
-        self._round = replayed(self._steps_then_pull, device)
+        # No reference cycle: a dropped stack frees its memory and its graph at once.
+        this = weakref.proxy(self)
+        self._round = replayed(lambda: this._steps_then_pull(), device)
 
     def _starts(self) -> list[tuple[Tensor, ...]]:
         origins = [Draws(d.seed, 0) if self.recipe.shared_start else d for d in self.draws]
@@ -91,16 +94,19 @@ class Stack(ABC):
         arrays["schedule"] = schedule.rates_and_ramps(self.recipe, index, self.rounds)
         for key, array in arrays.items():
             if key in self.given:
-                self.given[key].copy_(torch.from_numpy(array))
+                self.given[key].copy_(torch.from_numpy(array), non_blocking=True)
             else:
                 self.given[key] = torch.tensor(array, device=self.device)
         self._round()
 
     def _steps_then_pull(self) -> None:
-        for step, (rate, ramp) in enumerate(self.given["schedule"]):
-            self._step(step, rate, self.gammas * ramp)
+        self._steps()
         if self.centres:
             self._pull()
+
+    def _steps(self) -> None:
+        for step, (rate, ramp) in enumerate(self.given["schedule"]):
+            self._step(step, rate, self.gammas * ramp)
 
     def _pull(self) -> None:
         for members, centre in zip(self.members, self.centres, strict=True):
@@ -121,6 +127,13 @@ class Stack(ABC):
             return [0.0] * len(self.runs)
         return replicas.distance(self.members, self.centres).tolist()
 
-    def kept(self, run: int) -> Network:
+    def kept_weights(self, run: int) -> list[Tensor]:
         """The run's centre, or its only replica."""
-        return self._network([layer[run, 0] for layer in self.centres or self.members])
+        return [layer[run, 0] for layer in self.centres or self.members]
+
+    def kept(self, run: int) -> Network:
+        return self._network(self.kept_weights(run))
+
+    def finished(self, run: int) -> Network:
+        """The kept network, with any touches that only the end of training needs."""
+        return self.kept(run)

@@ -8,8 +8,12 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-_ALIGNMENT = 16
+from repae.autoencoder.recipe import Layers, Recipe
+from repae.autoencoder.stack import TrainingRows
+
+_ALIGNMENT = 32
 
 
 def padded(width: int) -> int:
@@ -38,19 +42,49 @@ def working_type(precision: str, device: torch.device) -> torch.dtype:
 
 
 class Weights(ABC):
-    """Products read the `working` copy; updates add up in the float32 `master`."""
+    """The parts of a step, in plain torch. A subclass updates, and may put kernels under the rest.
 
-    def __init__(self, master: list[Tensor], dtype: torch.dtype) -> None:
-        self.master = master
-        self.working = [layer.to(dtype) for layer in master]
-        self.dtype = dtype
+    Products read the `working` copy; updates add up in the float32 `master`.
+    """
+
+    def __init__(self, master: list[Tensor], data: TrainingRows, recipe: Recipe) -> None:
+        assert isinstance(recipe.form, Layers)
+        self.master, self.data, self.recipe, self.form = master, data, recipe, recipe.form
+        self.widths = recipe.widths(data.sites.width)
+        self.dtype = working_type(recipe.precision, master[0].device)
+        self.working = [layer.to(self.dtype) for layer in master]
+
+    def _padded(self, tensor: Tensor) -> Tensor:
+        width = tensor.shape[-1]
+        return functional.pad(tensor.to(self.dtype), (0, padded(width) - width))
+
+    def read(self, rows: Tensor) -> Tensor:
+        """The first layer's inputs, for the training rows numbered `rows` (S, B)."""
+        sites = self.data.sites
+        inputs = sites.inputs(self.data.values[rows])
+        room = self._padded(inputs.sub_(sites.mean) if self.form.from_data else inputs)
+        room[..., sites.width].fill_(1)
+        return room
 
     def forward(self, layer: int, inputs: Tensor) -> Tensor:
-        return product(inputs, self.working[layer])
+        """A layer's outputs: logits from the last, and rectified from the others."""
+        outputs = inputs @ self.working[layer]
+        return outputs.relu_() if layer < len(self.master) - 1 else outputs
 
-    def backward(self, layer: int, slope: Tensor, extra: Tensor | None) -> Tensor:
-        """Carry the loss's slope from a layer's outputs to its inputs, and add `extra`."""
-        return product(slope, self.working[layer].mT, extra)
+    def error_slope(self, logits: Tensor, rows: Tensor) -> Tensor:
+        sites, values = self.data.sites, self.data.values[rows]
+        return self._padded(
+            sites.error_slope(logits[..., : sites.width], values, self.recipe.error)
+        )
+
+    def backward(self, layer: int, slope: Tensor, inputs: Tensor, push: Tensor | None) -> Tensor:
+        """Carry the loss's slope back through a layer, add `push`, and go on through the ReLU."""
+        weights = self.working[layer].mT
+        # Added after the product is rounded, a small push would be lost.
+        slope = slope @ weights if push is None else push.to(self.dtype).baddbmm(slope, weights)
+        slope.mul_(inputs.sign())  # only units that fired pass it on
+        slope[..., self.widths[layer]].zero_()  # and the constant 1 is not learnt
+        return slope
 
     def refresh(self) -> None:
         """Bring the working copy up to date with the master."""
@@ -69,8 +103,3 @@ class Weights(ABC):
     def state(self) -> list[Tensor]:
         """What carries over from one round of steps to the next, beside the master."""
         return []
-
-
-def product(left: Tensor, right: Tensor, start: Tensor | None = None) -> Tensor:
-    """start + left @ right, rounded once: added afterwards, a small `start` would be lost."""
-    return torch.bmm(left, right) if start is None else torch.baddbmm(start, left, right)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from repae.autoencoder import layered, memory
+from repae.autoencoder import memory
 from repae.autoencoder.draws import Draws
 from repae.autoencoder.recipe import Layers, recipe_for
 from repae.autoencoder.stack import Run
@@ -67,15 +67,6 @@ def test_matches_plain_autograd(case, replicas, device):
         for layer, wanted in zip(model.network.layers, expected, strict=True):
             torch.testing.assert_close(layer.double(), wanted, atol=2e-4, rtol=0)
     assert trained.model_steps == 60 * len(RUNS) * replicas
-
-
-@pytest.mark.parametrize("hold", [1, 2, 20])
-def test_holding_steps_changes_nothing(hold, monkeypatch, device):
-    kind, recipe = CASES["paper-protein"]
-    monkeypatch.setattr(layered, "steps_to_hold", lambda *_: hold)
-    model = fit(kind, recipe, RUNS[:1], 2, device).models[0]
-    expected = train_plainly(some_rows(kind), kind, recipe, 0.05, 3, 2, 60)
-    assert (flat(model) - torch.cat([w.flatten() for w in expected])).abs().max() < 2e-5
 
 
 @pytest.mark.parametrize("kind", ["protein", "binary"])
