@@ -27,6 +27,7 @@ _NARROW = 0.5
 _FINAL_SPREADS = (_NARROW, 0.15, 0.04, 0.0)
 _PREFERENCE_FOR_ZERO = 5.0  # in units of log pseudolikelihood
 _MAX_ROUNDS = 10
+_SETTLED, _MARGINAL = 1.05, 30  # growth, and χ² of a new triple, that need no further round
 _MAX_REFILLS = 12
 _SAVED = ("theta", "wide", "history", "without_triples")
 
@@ -80,7 +81,9 @@ class _Growth:
             unobserved = 1 - self.sample.observed_share.min() ** 2
             for turn in range(min(math.ceil(math.log(0.05, unobserved)), _MAX_REFILLS)):
                 self._impute(turn + 1)
-                self.theta, _ = regressions.minimise(self.theta, precision, steps=1)
+                at = regressions.derivatives(self.theta)
+                step, _ = regressions.newton_step(self.theta, precision, at)
+                self.theta = self.theta + step / max(np.abs(step).max() / 2, 1)
             self._impute(_MAX_REFILLS + 1)
             at = regressions.derivatives(self.theta)
         self.history = np.vstack([self.history, self.theta[regressions.pairs]])
@@ -95,24 +98,27 @@ class _Growth:
             self.without_triples = pairs.estimate
         if len(self.history) == 1:  # strong pairs are still shrunk, which could pass for triples
             return True
-        triples = self._with_best(held, judge(scores.triples(adjusted=False)), one_per_pair=True)
+        screened = judge(scores.triples(adjusted=False))
+        triples = self._with_best(held, screened, per_pair=2 ** (len(self.history) - 2))
         self._hold(triples)
-        return len(triples) > len(held) or self.wide.sum() > 1.05 * before
+        added = screened.statistic[triple_places(triples[len(held) :], self.sample.traits)]
+        many = len(triples) > _SETTLED * len(held) or self.wide.sum() > _SETTLED * before
+        return many or (added > _MARGINAL).any()
 
-    def _with_best(self, held: np.ndarray, verdict: Verdict, one_per_pair: bool) -> np.ndarray:
+    def _with_best(self, held: np.ndarray, verdict: Verdict, per_pair: float) -> np.ndarray:
         """Add discovered triples, best first. One true triple makes its neighbours look real
-        until it is fitted, hence `one_per_pair`.
+        until it is fitted, so only `per_pair` of them may share a pair.
         """
         found = np.flatnonzero(verdict.q_value < self.recipe.false_discovery_rate)
         found = np.setdiff1d(found, triple_places(held, self.sample.traits))
         found = found[np.argsort(-verdict.statistic[found], kind="stable")]
-        load, taken, added = Counter(held.ravel().tolist()), set[tuple[int, int]](), []
+        load, taken, added = Counter(held.ravel().tolist()), Counter[tuple[int, int]](), []
         for place, triple in zip(found, self.candidates[found].tolist(), strict=True):
-            pairs = set(combinations(triple, 2))
+            pairs = list(combinations(triple, 2))
             full = max(load[trait] for trait in triple) >= self.recipe.triples_per_trait
-            if not full and not (one_per_pair and pairs & taken):
+            if not full and max(taken[pair] for pair in pairs) < per_pair:
                 load.update(triple)
-                taken |= pairs
+                taken.update(pairs)
                 added.append(place)
         return np.concatenate([held, self.candidates[added]])
 
@@ -131,7 +137,7 @@ class _Growth:
         width Akaike's criterion picks: many weak couplings must not be loaded onto a few strong.
         """
         self.wide = verdicts[2].q_value < self.recipe.false_discovery_rate
-        self._hold(self._with_best(self.candidates[:0], verdicts[3], one_per_pair=False))
+        self._hold(self._with_best(self.candidates[:0], verdicts[3], per_pair=math.inf))
         regressions, theta, fits = self.regressions, self.theta, []
         at: Derivatives | None = None
         for spread in _FINAL_SPREADS:

@@ -21,7 +21,10 @@ WIDE = 3.0
 _INTERCEPT = 30.0
 _FIXED = 1e-5
 
+_MAX_STEPS = 100
 _TOLERANCE = 0.02  # of the Newton decrement, in units of log pseudolikelihood
+
+Products = dict[int, np.ndarray]  # by trait: (its products, rows)
 
 
 @dataclass(frozen=True)
@@ -77,26 +80,23 @@ class Regressions:
         bias = own[-1] + pairs @ self.sample.mean
         return Interactions(bias, pairs, self.triples, theta[self.higher]), own[:-1]
 
-    def regressors(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
-        """Features (rows, features) and products (products, rows)."""
-        features = self.sample.features_of(part)
-        if not len(self.triples):
-            return features, np.empty((0, len(features)), np.float32)
+    def regressors(self, part: slice) -> tuple[np.ndarray, Products]:
+        """Features (rows, features), and the products of each trait that has any."""
         centred = np.subtract(
             self.sample.values[part].T, self.sample.mean[:, None], dtype=np.float32, order="C"
         )
-        return features, centred[self.first] * centred[self.second]
+        return self.sample.features_of(part), {
+            trait: centred[self.first[owned]] * centred[self.second[owned]]
+            for trait, owned in enumerate(self.owned)
+            if owned.stop > owned.start
+        }
 
-    def predict(
-        self, by_slot: np.ndarray, features: np.ndarray, products: np.ndarray
-    ) -> np.ndarray:
+    def predict(self, by_slot: np.ndarray, features: np.ndarray, products: Products) -> np.ndarray:
         """Σ_slots coefficient × regressor: (rows, traits)."""
-        by_slot = by_slot.astype(np.float32)
-        odds = features @ by_slot[:, : features.shape[1]].T
-        if len(products):
-            spread = np.zeros((len(products), len(by_slot)), np.float32)
-            spread[np.arange(len(products)), self.owner] = by_slot[self.owner, self.slot]
-            odds += products.T @ spread
+        by_slot, width = by_slot.astype(np.float32), features.shape[1]
+        odds = features @ by_slot[:, :width].T
+        for trait, own in products.items():
+            odds[:, trait] += by_slot[trait, width : width + len(own)] @ own
         return odds
 
     def derivatives(self, theta: np.ndarray) -> Derivatives:
@@ -109,16 +109,19 @@ class Regressions:
             seen, weights = features[:, : sample.traits], sample.weights_of(part)
             chance = sigmoid(odds)
             residual, variance = weights * (seen - chance), weights * chance * (1 - chance)
-            weighted = products * variance.T[self.owner]
-            among = np.zeros((len(products), self.index.shape[1] - width), np.float32)
-            for owned in self.owned if len(products) else ():
-                among[owned, : owned.stop - owned.start] = weighted[owned] @ products[owned].T
+            product_score = np.empty(len(self.owner))
+            product_rows = np.zeros((len(self.owner), self.index.shape[1]))
+            for trait, own in products.items():
+                owned, weighted = self.owned[trait], own * variance[:, trait].copy()
+                product_score[owned] = own @ residual[:, trait]
+                product_rows[owned, :width] = weighted @ features
+                product_rows[owned, width : width + len(own)] = weighted @ own.T
             return [
                 (weights * softplus(odds * (1 - 2 * seen))).sum(dtype=np.float64),
                 residual.T @ features,
-                np.einsum("pr,pr->p", products, residual.T[self.owner]),
+                product_score,
                 sample.moments(features, variance),
-                np.hstack([weighted @ features, among]),
+                product_rows,
             ]
 
         loss, feature_score, product_score, moments, product_rows = sample.total(work)
@@ -142,7 +145,6 @@ class Regressions:
         theta: np.ndarray,
         precision: np.ndarray,
         at: Derivatives | None = None,
-        steps: int = 100,
     ) -> tuple[np.ndarray, Derivatives]:
         """Newton's method on the loss plus the prior, which is convex. `at` belongs to `theta`."""
 
@@ -150,7 +152,7 @@ class Regressions:
             return found.loss + float((precision * point[self.index] ** 2).sum()) / 2
 
         at = at or self.derivatives(theta)
-        for _ in range(steps):
+        for _ in range(_MAX_STEPS):
             step, decrement = self.newton_step(theta, precision, at)
             while True:
                 if not decrement > _TOLERANCE:

@@ -35,10 +35,8 @@ class Sample:
 
         has_gaps = missing.any(axis=1)
         incomplete, complete = np.flatnonzero(has_gaps), np.flatnonzero(~has_gaps)
-        counts = np.ones(len(complete))
-        if not terms.shape[1]:
-            first, counts = distinct_rows(values[complete])
-            complete = complete[first]
+        first, counts = distinct_rows(values[complete], terms[complete])
+        complete = complete[first]
         self.copies = int(np.clip(_COPIED_ROWS // max(len(incomplete), 1), 1, _MAX_COPIES))
         rows = np.concatenate([np.tile(incomplete, self.copies), complete])
         self.incomplete = len(rows) - len(complete)  # these come first
@@ -110,9 +108,10 @@ class Sample:
         list(self.compute.map(redraw, blocks(self.incomplete, 2**15)))
 
 
-def distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each distinct 0/1 row first stands, and how often it occurs."""
-    packed = np.ascontiguousarray(np.packbits(values, axis=1))
+def distinct_rows(*tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row of a 0/1 table and any others beside it first stands; its count."""
+    as_bytes = [np.ascontiguousarray(table).view(np.uint8) for table in tables[1:] if table.size]
+    packed = np.ascontiguousarray(np.hstack([np.packbits(tables[0], axis=1), *as_bytes]))
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     return first, counts

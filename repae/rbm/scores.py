@@ -13,7 +13,7 @@ from repae.data.interactions import sigmoid
 from repae.rbm.couplings import pair_matrix
 from repae.rbm.intervals import Evidence
 from repae.rbm.missingness import Observed
-from repae.rbm.pseudolikelihood import Derivatives, Regressions, with_diagonal
+from repae.rbm.pseudolikelihood import Derivatives, Products, Regressions, with_diagonal
 
 _RIDGE = 0.01  # only to invert regressions with too few rows
 _PARTNERS = 4
@@ -61,7 +61,7 @@ class Scores:
         self.information = np.maximum(ridged - _RIDGE, 1e-9)
         self.step = self.newton * ridged / self.information
 
-    def _cumulants(self, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _cumulants(self, part: slice) -> tuple[np.ndarray, Products, np.ndarray]:
         """Features, products, and the first three cumulants of each residual (3, rows, traits)."""
         features, products = self.regressions.regressors(part)
         by_slot = self.theta[self.regressions.index]
@@ -146,21 +146,19 @@ class Scores:
     def _moments(self, slots: dict[int, np.ndarray]) -> list[np.ndarray]:
         """For each trait, the moments of its cumulants and of variance × each rival slot."""
         traits, width = list(slots), self.sample.features
-        owners = np.repeat(traits, [len(rivals) for rivals in slots.values()])
-        rivals = np.concatenate(list(slots.values()))
-        starts = np.array([owned.start for owned in self.regressions.owned])
-        sources = np.where(rivals < width, rivals, rivals + starts[owners])
 
         def work(part: slice) -> list[np.ndarray]:
             features, products, cumulants = self._cumulants(part)
-            regressors = np.hstack([features, products.T]).take(sources, axis=1)
-            weighted = regressors * cumulants[1].take(owners, axis=1)
-            columns = np.hstack([*cumulants.take(traits, axis=2), weighted])
-            return [self.sample.moments(features, columns)]
+            columns = []
+            for trait, rivals in slots.items():
+                own, variance = cumulants[:, :, trait], cumulants[1, :, trait].copy()
+                columns += [own, features.T[rivals[rivals < width]] * variance]
+                if (rivals >= width).any():
+                    columns.append(products[trait] * variance)
+            return [self.sample.moments(features, np.vstack(columns).T.copy())]
 
         (sums,) = self.sample.total(work)
-        owner_of_column = np.concatenate([np.tile(traits, 3), owners])
-        return [sums[:, owner_of_column == trait].T for trait in traits]
+        return np.split(sums.T, np.cumsum([3 + len(slots[trait]) for trait in traits])[:-1])
 
     def _measure(self, trait: int, rivals: np.ndarray, moments: np.ndarray, pool: _Pool) -> None:
         """Add what one trait's regression says of each triple that holds it."""
