@@ -4,6 +4,7 @@ Each is a pure function of the seed and the replica. So a model does not depend 
 neighbours in the stack, all values of γ see the same draws, and resuming needs no stored state.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -11,7 +12,8 @@ import numpy as np
 
 from repae.autoencoder.schedule import ROUND
 
-_START, _ORDER = range(2)
+_START, _ORDER, _NOISE, _WALK = range(4)
+NOISE_STEP = (12 / (255**2 - 1)) ** 0.5
 
 
 @dataclass
@@ -30,6 +32,21 @@ class Draws:
             (2 * uniform((inputs + 1, outputs), dtype=np.float32) - 1) * inputs**-0.5
             for inputs, outputs in pairwise(widths)
         ]
+
+    def normal_start(self, shapes: Iterable[tuple[int, int]]) -> list[np.ndarray]:
+        generator = self._generator(_START)
+        return [generator.standard_normal(shape, np.float32) for shape in shapes]
+
+    def noise(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
+        """Uniform noise with a spread of 1, as bytes in steps of NOISE_STEP."""
+        return self._generator(_NOISE, index).integers(-127, 128, shape, np.int8)
+
+    def walk(self, index: int, rows: np.ndarray, neighbours: np.ndarray, steps: int) -> np.ndarray:
+        """Where each of `rows` ends up after `steps` moves to a random neighbour."""
+        generator = self._generator(_WALK, index)
+        for _ in range(steps):
+            rows = neighbours[rows, generator.integers(neighbours.shape[1], size=rows.shape)]
+        return rows
 
     def _order(self, epoch: int, rows: int, weights: np.ndarray | None) -> np.ndarray:
         if self._epoch is None or self._epoch[0] != epoch:

@@ -20,7 +20,7 @@ from repae.autoencoder.weights import Weights
 # Tiles are fixed, not tuned at run time, so that a seed always gives the same sums.
 _PRODUCT = {"COLUMNS": 64, "DEPTH": 128, "num_warps": 4, "num_stages": 3}
 _OVERLAP = {"DEPTH": 128, "num_warps": 4, "num_stages": 3}
-_WRITE = {"HEIGHT": 64, "COLUMNS": 64, "DEPTH": 64, "EARLY": 0, "num_warps": 4, "num_stages": 2}
+_WRITE = {"HEIGHT": 64, "COLUMNS": 64, "DEPTH": 64, "num_warps": 4, "num_stages": 2}
 _MOST_HELD = 5  # past this, reading the factors costs more than is saved on writing
 
 
@@ -32,9 +32,17 @@ def steps_to_hold(layers: list[Tensor], batch: int) -> int:
     return max(steps for steps in fitting if ROUND % steps == 0)
 
 
+def starts_early(device: torch.device) -> bool:
+    """From Hopper on, a kernel may start before the one ahead of it has ended."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (9, 0)
+
+
 class HeldSgd(Weights):
-    def __init__(self, master: list[Tensor], data: TrainingRows, recipe: Recipe) -> None:
-        super().__init__(master, data, recipe)
+    def __init__(
+        self, master: list[Tensor], working: list[Tensor], data: TrainingRows, recipe: Recipe
+    ) -> None:
+        super().__init__(master, working, data, recipe)
+        self.eager = starts_early(master[0].device)
         self.count, self.held = len(master[0]), 0
         slots = self.count, steps_to_hold(master, recipe.batch)
         self.sizes = slots[1], recipe.batch
@@ -74,7 +82,7 @@ class HeldSgd(Weights):
     def _overlap(self, factors: Tensor, gram: Tensor) -> None:
         kernels.overlap[self.held + 1, self.count](
             factors, self.scales, self.overlaps, gram, self.held, *self.sizes, factors.shape[3],
-            **self._tiles(_OVERLAP),
+            self.eager, **self._tiles(_OVERLAP),
         )  # fmt: skip
 
     def forward(self, layer: int, inputs: Tensor) -> Tensor:
@@ -84,7 +92,7 @@ class HeldSgd(Weights):
         self._overlap(a, self.grams[layer, 0])
         kernels.forward[cdiv(out.shape[2], _PRODUCT["COLUMNS"]), self.count](
             a, weights, self.overlaps, d, out, out.stride(0), self.held, *self.sizes,
-            *weights.shape[1:], hidden, **self._tiles(_PRODUCT),
+            *weights.shape[1:], hidden, self.eager, launch_pdl=self.eager, **self._tiles(_PRODUCT),
         )  # fmt: skip
         return out
 
@@ -93,7 +101,8 @@ class HeldSgd(Weights):
         self._overlap(d, self.grams[layer, 1])
         kernels.backward[cdiv(out.shape[3], _PRODUCT["COLUMNS"]), self.count](
             d, self.working[layer], self.overlaps, a, out, push, self.widths[layer], self.held,
-            *self.sizes, d.shape[3], a.shape[3], **self._tiles(_PRODUCT),
+            *self.sizes, d.shape[3], a.shape[3], self.eager, launch_pdl=self.eager,
+            **self._tiles(_PRODUCT),
         )  # fmt: skip
         return out[:, self.held]
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import torch
 
-_GPU_LANES = 5  # while one lane's kernel starts or drains, the others keep the memory busy
+_GPU_LANES = 7  # while one lane's kernel starts or drains, the others keep the memory busy
 
 
 @cache

@@ -14,9 +14,10 @@ from repae.autoencoder.draws import Draws
 from repae.autoencoder.lanes import has_triton, side_by_side, split_lanes
 from repae.autoencoder.networks import Layered, keep_top_
 from repae.autoencoder.recipe import Layers, Recipe
+from repae.autoencoder.replicas import pull_
 from repae.autoencoder.sgd import BoundedSgd
 from repae.autoencoder.stack import Run, Stack, TrainingRows
-from repae.autoencoder.weights import Weights, pad_layer
+from repae.autoencoder.weights import Weights, pad_layer, working_type
 
 _KERNEL_BATCH = 64  # the rows in one tile of a kernel
 
@@ -40,9 +41,12 @@ class LayeredStack(Stack):
         self.form, self.widths = recipe.form, recipe.widths(data.sites.width)
         super().__init__(data, recipe, runs, count)
         weights = choose_weights(recipe, self.form, self.device)
+        dtype = working_type(recipe.precision, self.device)
+        self.working = [layer.to(dtype) for layer in self.master]
         self.lanes = split_lanes(len(self.source), self.device)
         self.weights = [
-            weights([w[lane] for w in self.master], data, recipe) for lane in self.lanes
+            weights([w[lane] for w in self.master], [w[lane] for w in self.working], data, recipe)
+            for lane in self.lanes
         ]
 
     def _start(self, draws: Draws) -> list[Tensor]:
@@ -89,6 +93,11 @@ class LayeredStack(Stack):
         decay[..., self.widths[len(self.widths) // 2] :].zero_()
         return common.mul_(lengths), decay.mT
 
+    def _pull(self) -> None:
+        for members, centre, working in zip(self.members, self.centres, self.working, strict=True):
+            copy = None if working.dtype == members.dtype else working
+            pull_(members, centre, self.given["shares"], copy)
+
     def _optimiser_state(self) -> list[Tensor]:
         return [tensor for weights in self.weights for tensor in weights.state()]
 
@@ -96,7 +105,9 @@ class LayeredStack(Stack):
         for weights in self.weights:
             weights.refresh()
 
-    def _network(self, weights: list[Tensor]) -> Layered:
+    def kept(self, run: int) -> Layered:
+        """The run's centre, or its only replica."""
+        weights = [layer[run, 0] for layer in self.centres or self.members]
         sized = zip(weights, pairwise(self.widths), strict=True)
         layers = [layer[: inputs + 1, :outputs].clone() for layer, (inputs, outputs) in sized]
         if self.form.from_data:  # the kept network takes uncentred input

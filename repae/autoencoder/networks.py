@@ -8,8 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from repae.autoencoder.similarity import place
 from repae.autoencoder.sites import Sites
+
+_LEAST_SHARE = 0.01
+_TINY = 1e-9  # keeps a likelihood finite where every share is negligible
 
 
 class Reconstruction(NamedTuple):
@@ -71,7 +76,53 @@ class Layered(Network):
         return Reconstruction(code, sites.error(logits, values, error), logits)
 
 
-_FORMS: dict[str, type[Network]] = {"Layered": Layered}
+def level_softmax(scores: Tensor, sizes: list[int]) -> Tensor:
+    """A softmax within each level, for `scores` (..., units, rows)."""
+    return torch.cat([level.softmax(-2) for level in scores.split(sizes, -2)], -2)
+
+
+def level_shares(encoder: Tensor, points: Tensor, sizes: list[int]) -> Tensor:
+    """Each unit's share (units, rows) of its level; a negligible one is 0, for a sparse code."""
+    scores = torch.addmm(encoder[:, -1:], encoder[:, :-1], points.T)
+    return functional.threshold_(level_softmax(scores, sizes), _LEAST_SHARE, 0)
+
+
+@dataclass(frozen=True)
+class Mixture(Network):
+    """R replicas' soft clusterings, and H code units that each average some of their units.
+
+    `layers` are the axes (N + 1, D), the encoders (R H, D + 1), the log profiles (R, sizes[0], N)
+    of each replica's finest level, and each code unit's partners and their weights, both (H, R).
+    """
+
+    sizes: list[int]  # of one replica's levels
+
+    @property
+    def units(self) -> int:
+        return sum(self.sizes)
+
+    def _shares(self, inputs: Tensor) -> Tensor:
+        axes, encoders, profiles = self.layers[:3]
+        return level_shares(encoders, place(inputs, axes), self.sizes * len(profiles))
+
+    def combine(self, shares: Tensor) -> Tensor:
+        partners, weights = self.layers[3:]
+        return functional.embedding_bag(partners, shares, per_sample_weights=weights, mode="sum").T
+
+    def encode(self, inputs: Tensor) -> Tensor:
+        return self.combine(self._shares(inputs))
+
+    def reconstruct(self, sites: Sites, values: Tensor, error: str) -> Reconstruction:
+        """By the finest levels: the loss is −log Σ_k h_k p_k(row), with h averaged over replicas."""
+        inputs, profiles = sites.inputs(values), self.layers[2].flatten(0, 1)
+        shares = self._shares(inputs)
+        finest = shares.unflatten(0, (-1, self.units))[:, : self.sizes[0]].flatten(0, 1).T
+        finest = functional.normalize(finest + _TINY, p=1)
+        loss = -(finest.log() + inputs @ profiles.T).logsumexp(1)
+        return Reconstruction(self.combine(shares), loss, (finest @ profiles.exp()).log())
+
+
+_FORMS: dict[str, type[Network]] = {"Layered": Layered, "Mixture": Mixture}
 
 
 def pack_networks(networks: Sequence[Network]) -> tuple[dict[str, np.ndarray], list[dict]]:

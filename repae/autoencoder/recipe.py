@@ -25,12 +25,33 @@ class Layers:
 
 
 @dataclass(frozen=True)
+class Levels:
+    """A mixture autoencoder for proteins, whose γ is a temperature (see mixture.py)."""
+
+    share: float  # each level takes this much of the units that are left
+    rows_per_unit: int  # no level is finer than this
+    dimensions: int  # D, of the space that the encoder reads
+    noise: float  # added to each coordinate in training
+    neighbours: int
+    walk: int  # moves from a row to its target
+    most_rows: int  # distinct rows to learn from; finding neighbours is quadratic in this
+
+    def sizes(self, units: int, rows: int) -> list[int]:
+        """The units of each level: 554 gives 138, 104, 78, ... 3, 2, 2, 3."""
+        sizes = []
+        while units >= 4:
+            sizes.append(max(2, min(round(units * self.share), rows // self.rows_per_unit)))
+            units -= sizes[-1]
+        return [*sizes, units]
+
+
+@dataclass(frozen=True)
 class Recipe:
     """N is the input's width, K that of the outer hidden layers and H that of the code."""
 
     name: str
     gammas: tuple[float, ...]
-    form: Layers
+    form: Layers | Levels
     error: Literal["cross_entropy", "squared"]
     optimiser: Literal["sgd", "adam"]
     learning_rate: float  # η
@@ -46,7 +67,7 @@ class Recipe:
     steps: int = 0
     step_bound: float = 0.3  # the longest SGD step, in weight space
     shared_start: bool = False  # replicas start from the same weights, so their units correspond
-    choice: Literal["knee", "description_length"] = "knee"
+    choice: Literal["knee", "level", "description_length"] = "knee"
     repeats: int = 1  # seeds at the chosen γ
     reweight: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -107,7 +128,23 @@ _TUNED_BINARY = Recipe(
     repeats=2,
 )
 
-_TUNED_PROTEIN = replace(_TUNED_BINARY, gammas=(0.3, 0.6, 1.2), units_per_input=0.4, steps=1500)
+LEVELS = Levels(
+    share=0.25, rows_per_unit=20, dimensions=128, noise=1.2, neighbours=10, walk=2, most_rows=30_000
+)
+
+_TUNED_PROTEIN = replace(
+    _TUNED_BINARY,
+    gammas=(0.01, 0.02, 0.04, 0.08),
+    form=LEVELS,
+    learning_rate=0.02,
+    batch=256,
+    replicas=8,
+    pull_start=0.0,
+    shared_start=False,
+    units_per_input=0.4,
+    steps=300,
+    choice="level",
+)
 
 RECIPES = {
     ("paper", "protein"): _PAPER_PROTEIN,

@@ -60,6 +60,10 @@ class Sites:
     def mean_logits(self) -> Tensor:
         return self.mean.log() if self.protein else self.mean.logit()
 
+    def log_probabilities(self, logits: Tensor) -> Tensor:
+        """Of each residue; for proteins only."""
+        return self._by_symbol(logits).log_softmax(-2).flatten(-2)
+
     def probabilities(self, logits: Tensor) -> Tensor:
         if self.protein:
             return self._by_symbol(logits).softmax(-2, dtype=torch.float32).flatten(-2)
@@ -69,7 +73,7 @@ class Sites:
         """L_err of each row, summed over its observed columns."""
         target = self.inputs(values)
         if self.protein:
-            return -(self._by_symbol(logits).log_softmax(-2).flatten(-2) * target).sum(-1)
+            return -(self.log_probabilities(logits) * target).sum(-1)
         if form == "squared":
             cells = (logits.sigmoid() - target) ** 2
         else:

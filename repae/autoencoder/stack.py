@@ -51,7 +51,8 @@ class Stack(ABC):
 
         self.master = [torch.stack(same).to(device)[self.source] for same in self._starts()]
         self.members = [layer.unflatten(0, (len(runs), count)) for layer in self.master]
-        self.centres = [layer.mean(1, keepdim=True) for layer in self.members] if count > 1 else []
+        pulled = self.members if count > 1 and recipe.pull_start else []
+        self.centres = [layer.mean(1, keepdim=True) for layer in pulled]
         self.given: dict[str, Tensor] = {}  # what a round reads stays in place, for a GPU to replay
         # No reference cycle: a dropped stack frees its memory and its graph at once.
         this = weakref.proxy(self)
@@ -71,8 +72,8 @@ class Stack(ABC):
         """Take this step of the round, for every network."""
 
     @abstractmethod
-    def _network(self, weights: list[Tensor]) -> Network:
-        """A network of its own, from one member's weights."""
+    def kept(self, run: int) -> Network:
+        """A copy of what the run would keep if it stopped now."""
 
     @abstractmethod
     def _optimiser_state(self) -> list[Tensor]:
@@ -122,17 +123,9 @@ class Stack(ABC):
         self._weights_moved()
 
     def distances(self) -> list[float]:
-        """Each run's mean distance from replica to centre."""
-        if not self.centres:
-            return [0.0] * len(self.runs)
-        return replicas.distance(self.members, self.centres).tolist()
-
-    def kept_weights(self, run: int) -> list[Tensor]:
-        """The run's centre, or its only replica."""
-        return [layer[run, 0] for layer in self.centres or self.members]
-
-    def kept(self, run: int) -> Network:
-        return self._network(self.kept_weights(run))
+        """Each run's mean distance from replica to centre; without a pull, to their mean."""
+        centres = self.centres or [layer.mean(1, keepdim=True) for layer in self.members]
+        return replicas.distance(self.members, centres).tolist()
 
     def finished(self, run: int) -> Network:
         """The kept network, with any touches that only the end of training needs."""

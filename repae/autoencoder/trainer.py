@@ -11,9 +11,10 @@ import torch
 from repae.autoencoder import memory
 from repae.autoencoder.layered import LayeredStack
 from repae.autoencoder.measures import measure
+from repae.autoencoder.mixture import LinkedRows, MixtureStack, link_rows
 from repae.autoencoder.model import Autoencoder
 from repae.autoencoder.networks import Network, pack_networks, unpack_networks
-from repae.autoencoder.recipe import Kind, Recipe
+from repae.autoencoder.recipe import Kind, Levels, Recipe
 from repae.autoencoder.schedule import ROUND, count_rounds
 from repae.autoencoder.sites import Sites, frequencies
 from repae.autoencoder.stack import Run, Stack, TrainingRows
@@ -50,6 +51,8 @@ def train(
     """Train one model for each run on `values` (rows, L). `validation` only feeds the curves."""
     mean = torch.from_numpy(frequencies(values, kind))
     data = TrainingRows(torch.tensor(values, device=device), Sites(kind, mean.to(device)), weights)
+    if isinstance(recipe.form, Levels) and runs:
+        data = link_rows(data, recipe.form)
     watched = [_spread_sample(rows).to(device) for rows in (values, validation)]
     rounds = count_rounds(recipe, len(data.values))
     size = memory.runs_per_stack(recipe, len(mean), replicas, device)
@@ -64,7 +67,7 @@ def train(
         progress.skip(done * len(members))
         if done == rounds:
             continue
-        stack = LayeredStack(data, recipe, members, replicas)
+        stack = _new_stack(data, recipe, members, replicas)
         if done:
             stack.restore(record.take_state())
         else:
@@ -75,7 +78,7 @@ def train(
             if index + 1 in watch_at:
                 record.curves += _watch(stack, watched, first, (index + 1) * ROUND)
             if index + 1 == rounds:
-                record.networks += [stack.kept(run).on_cpu() for run in range(len(members))]
+                record.networks += [stack.finished(run).on_cpu() for run in range(len(members))]
             record.end_round(stack)
         del stack  # before the next one takes its room
 
@@ -88,6 +91,12 @@ def train(
     curves = pd.DataFrame(map(vars, runs), columns=["gamma", "seed"]).join(curves)
     steps = rounds * ROUND * len(runs) * replicas
     return Training(models, curves.reset_index(drop=True), steps, record.seconds())
+
+
+def _new_stack(data: TrainingRows, recipe: Recipe, runs: list[Run], replicas: int) -> Stack:
+    if isinstance(data, LinkedRows):
+        return MixtureStack(data, recipe, runs, replicas)
+    return LayeredStack(data, recipe, runs, replicas)
 
 
 def _spread_sample(values: np.ndarray) -> torch.Tensor:

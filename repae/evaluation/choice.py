@@ -8,6 +8,9 @@ from repae.errors import UserError
 from repae.evaluation.knee import find_knee, largest_level_gamma
 
 
+_LEVEL = 0.01  # the `level` rule takes the sparsest model whose error is this close to the least
+
+
 def choose_gamma(grid: pd.DataFrame, rule: str, source: str) -> dict[str, Any]:
     """What knee.json holds: `gamma`, its `rule`, whether it was `found` in the grid, the fit."""
     sound = grid[~grid.diverged].sort_values("gamma")
@@ -20,6 +23,8 @@ def choose_gamma(grid: pd.DataFrame, rule: str, source: str) -> dict[str, Any]:
         found, fit = knee is not None, knee and vars(knee)
         gamma = float(f"{knee.gamma:.3g}") if knee else largest_level_gamma(gammas, errors)
         note = "the grid holds no knee, so this is its largest γ within 5% of the least error"
+    elif rule == "level":
+        found, gamma, note = True, largest_level_gamma(gammas, errors, _LEVEL), ""
     else:
         best = int(sound[rule].to_numpy(float).argmin())
         found, gamma = 0 < best < len(gammas) - 1, float(gammas[best])

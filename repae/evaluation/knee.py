@@ -62,6 +62,8 @@ def find_knee(gammas: np.ndarray, errors: np.ndarray, blind_error: float) -> Kne
     return None
 
 
-def largest_level_gamma(gammas: np.ndarray, errors: np.ndarray) -> float:
-    """For a grid with no knee: the largest γ within 5% of the least error."""
-    return float(gammas[errors <= (1 + _TOLERANCE) * errors.min()].max())
+def largest_level_gamma(
+    gammas: np.ndarray, errors: np.ndarray, within: float = _TOLERANCE
+) -> float:
+    """The largest γ whose error is close to the least."""
+    return float(gammas[errors <= (1 + within) * errors.min()].max())

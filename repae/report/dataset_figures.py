@@ -32,7 +32,7 @@ def grid(results: Results) -> Drawn:
     for recipe, table, row in zip(results.recipes, tables, panels.reshape(-1, 3), strict=True):
         knee, final = results.knee(recipe), results.table(recipe, "scores")
         columns = [
-            "error" if knee["rule"] == "knee" else knee["rule"],
+            knee["rule"] if knee["rule"] in table else "error",
             results.measure,
             "active_units",
         ]
