@@ -113,7 +113,7 @@ class Mixture(Network):
         return self.combine(self._shares(inputs))
 
     def reconstruct(self, sites: Sites, values: Tensor, error: str) -> Reconstruction:
-        """By the finest levels: the loss is −log Σ_k h_k p_k(row), with h averaged over replicas."""
+        """By all replicas' finest levels, as one mixture: the loss is −log Σ_k h_k p_k(row)."""
         inputs, profiles = sites.inputs(values), self.layers[2].flatten(0, 1)
         shares = self._shares(inputs)
         finest = shares.unflatten(0, (-1, self.units))[:, : self.sizes[0]].flatten(0, 1).T

@@ -84,10 +84,9 @@ class Baselines:
         encoders = []
         for level, size in enumerate(sizes):
             seed = (self.seed + level) % 2**32
+            fitted = KMeans(size, init="random", n_init=1, max_iter=20, random_state=seed)
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                fitted = KMeans(size, init="random", n_init=1, max_iter=20, random_state=seed).fit(
-                    points
-                )
+                fitted.fit(points.numpy())
             centres = torch.from_numpy(fitted.cluster_centers_)
             temperature = _SOFTNESS * max(fitted.inertia_ / len(points), 1e-3)
             closeness = torch.cat([2 * centres, -centres.square().sum(1, keepdim=True)], 1)

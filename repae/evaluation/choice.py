@@ -7,7 +7,6 @@ import pandas as pd
 from repae.errors import UserError
 from repae.evaluation.knee import find_knee, largest_level_gamma
 
-
 _LEVEL = 0.01  # the `level` rule takes the sparsest model whose error is this close to the least
 
 
