@@ -45,8 +45,10 @@ class Adam:
 
 
 class AdamWeights(Weights):
-    def __init__(self, master: list[Tensor], data: TrainingRows, recipe: Recipe) -> None:
-        super().__init__(master, data, recipe)
+    def __init__(
+        self, master: list[Tensor], working: list[Tensor], data: TrainingRows, recipe: Recipe
+    ) -> None:
+        super().__init__(master, working, data, recipe)
         self.adam = Adam(master)
 
     def update(

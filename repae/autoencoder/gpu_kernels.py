@@ -9,6 +9,7 @@ is read as one tile of `ROWS` rows, those past B masked.
 
 import triton
 import triton.language as tl
+from triton.language.extra.cuda import gdc_launch_dependents, gdc_wait
 
 from repae.data import rows as alphabet
 
@@ -48,8 +49,16 @@ def _row_products(left, right, batch, width, DEPTH: tl.constexpr):
 
 
 @triton.jit(do_not_specialize=["held"])
-def overlap(factors, scales, overlaps, gram, held, slots, batch, width, DEPTH: tl.constexpr):
-    """The newest factor against each held one, times that step's scale; and against itself."""
+def overlap(
+    factors, scales, overlaps, gram, held, slots, batch, width,
+    EAGER: tl.constexpr, DEPTH: tl.constexpr,
+):  # fmt: skip
+    """The newest factor against each held one, times that step's scale; and against itself.
+
+    If `EAGER`, the product that follows starts at once, and waits only when it needs these.
+    """
+    if EAGER:
+        gdc_launch_dependents()
     slot, network = tl.program_id(0), tl.program_id(1).to(tl.int64)
     first, size = network * slots, batch * width
     newest, other = factors + (first + held) * size, factors + (first + slot) * size
@@ -65,7 +74,7 @@ def overlap(factors, scales, overlaps, gram, held, slots, batch, width, DEPTH: t
 @triton.jit
 def _product(
     near, weights, overlaps, far, columns, held, slots, batch, depth, width,
-    TRANSPOSED: tl.constexpr, DEPTH: tl.constexpr,
+    TRANSPOSED: tl.constexpr, EAGER: tl.constexpr, DEPTH: tl.constexpr,
 ):  # fmt: skip
     """Some `columns` of x W + Σ overlap × far factor, where x is the newest `near` factor."""
     network = tl.program_id(1).to(tl.int64)
@@ -80,6 +89,8 @@ def _product(
         else:
             part = _tile(weights, inner, columns, depth, width)
         total = _dot(_tile(near, rows, inner, batch, depth), part, total)
+    if EAGER:
+        gdc_wait()
     for slot in range(held):
         left = _tile(overlaps + (first + slot) * ROWS * ROWS, rows, rows, ROWS, ROWS)
         right = _tile(far + (first + slot) * batch * width, rows, columns, batch, width)
@@ -90,13 +101,14 @@ def _product(
 @triton.jit(do_not_specialize=["held"])
 def forward(
     inputs, weights, overlaps, slopes, out, out_stride, held, slots, batch, depth, width,
-    RELU: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
+    RELU: tl.constexpr, EAGER: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
 ):  # fmt: skip
     network = tl.program_id(1).to(tl.int64)
     columns = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
     total = _product(
-        inputs, weights, overlaps, slopes, columns, held, slots, batch, depth, width, False, DEPTH
-    )
+        inputs, weights, overlaps, slopes, columns, held, slots, batch, depth, width,
+        False, EAGER, DEPTH,
+    )  # fmt: skip
     if RELU:
         total = tl.where(total < 0, 0.0, total)
     _put(out + network * out_stride, tl.arange(0, ROWS), columns, batch, width, total)
@@ -105,14 +117,15 @@ def forward(
 @triton.jit(do_not_specialize=["held", "units"])
 def backward(
     slopes, weights, overlaps, inputs, out, push, units, held, slots, batch, depth, width,
-    COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
+    EAGER: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
 ):  # fmt: skip
     """The slope, plus the network's `push` if any, at those of the `units` that fired."""
     network, rows = tl.program_id(1).to(tl.int64), tl.arange(0, ROWS)
     columns = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
     total = _product(
-        slopes, weights, overlaps, inputs, columns, held, slots, batch, depth, width, True, DEPTH
-    )
+        slopes, weights, overlaps, inputs, columns, held, slots, batch, depth, width,
+        True, EAGER, DEPTH,
+    )  # fmt: skip
     if push is not None:
         total += tl.load(push + network)
     newest = (network * slots + held) * batch * width
@@ -142,15 +155,14 @@ def scale_step(
 @triton.jit
 def write(
     master, working, inputs, slopes, scales, slots, batch, height, width,
-    HEIGHT: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr, EARLY: tl.constexpr,
+    HEIGHT: tl.constexpr, COLUMNS: tl.constexpr, DEPTH: tl.constexpr,
 ):  # fmt: skip
     """Add every held step to the master, and copy it to `working`, in one pass."""
     network, held = tl.program_id(2).to(tl.int64), slots * batch
     across = tl.program_id(0) * COLUMNS + tl.arange(0, COLUMNS)
     down = tl.program_id(1) * HEIGHT + tl.arange(0, HEIGHT)
     start = network * height * width
-    if EARLY:
-        weights = _tile(master + start, down, across, height, width)
+    weights = _tile(master + start, down, across, height, width)  # early, to hide the wait
     total = tl.zeros((HEIGHT, COLUMNS), tl.float32)
     for first in range(0, held, DEPTH):
         inner = first + tl.arange(0, DEPTH)
@@ -158,8 +170,6 @@ def write(
         d = _tile(slopes + network * held * width, inner, across, held, width)
         scale = tl.load(scales + network * slots + inner // batch, inner < held, other=0.0)
         total = _dot((a.T * scale[None, :]).to(d.dtype), d, total)
-    if not EARLY:
-        weights = _tile(master + start, down, across, height, width)
     weights += total
     _put(master + start, down, across, height, width, weights)
     _put(working + start, down, across, height, width, weights)
@@ -220,21 +230,24 @@ def error_slope(
 
 
 @triton.jit
-def pull(replicas, centres, shares, size, COUNT: tl.constexpr, BLOCK: tl.constexpr):
+def pull(replicas, centres, copies, shares, size, COUNT: tl.constexpr, BLOCK: tl.constexpr):
     """`replicas.pull_` for layers of `size` weights."""
     run = tl.program_id(1).to(tl.int64)
     cells = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     inside = cells < size
-    replicas += run * COUNT * size
+    first = run * COUNT
     centres += run * size
     mean = tl.zeros((BLOCK,), tl.float32)
     for replica in tl.static_range(COUNT):
-        mean += tl.load(replicas + replica * size.to(tl.int64) + cells, inside)
+        mean += tl.load(replicas + (first + replica) * size + cells, inside)
     mean /= COUNT
     centre = tl.load(centres + cells, inside)
     shift = (mean - centre) * (tl.load(shares + 1) / (COUNT + 1))
     for replica in tl.static_range(COUNT):
-        place = replicas + replica * size.to(tl.int64) + cells
-        weights = tl.load(place, inside)
-        tl.store(place, weights + tl.load(shares) * (mean - weights) - shift, inside)
+        places = (first + replica) * size + cells
+        weights = tl.load(replicas + places, inside)
+        weights += tl.load(shares) * (mean - weights) - shift
+        tl.store(replicas + places, weights, inside)
+        if copies is not None:
+            tl.store(copies + places, weights, inside)
     tl.store(centres + cells, centre + COUNT * shift, inside)

@@ -18,18 +18,23 @@ def pull_shares(pull: float, replicas: int, steps: int) -> tuple[float, float]:
     return 1 - (1 - pull) ** steps, 1 - (1 - (replicas + 1) * pull) ** steps
 
 
-def pull_(replicas: Tensor, centre: Tensor, shares: Tensor) -> None:
-    """Move `replicas` (runs, R, ...) and `centre` (runs, 1, ...) together by `pull_shares`."""
+def pull_(replicas: Tensor, centre: Tensor, shares: Tensor, copy: Tensor | None = None) -> None:
+    """Move `replicas` (runs, R, ...) and `centre` (runs, 1, ...) together by `pull_shares`.
+
+    `copy`, if given, receives the moved replicas too.
+    """
     runs, count, size = *replicas.shape[:2], centre[0].numel()
-    if has_triton(replicas.device) and replicas.is_contiguous() and size > 1:
+    if has_triton(replicas.device) and replicas.is_contiguous() and centre.is_contiguous():
         from repae.autoencoder.gpu_kernels import pull
 
-        pull[-(-size // _BLOCK), runs](replicas, centre, shares, size, count, _BLOCK)
+        pull[-(-size // _BLOCK), runs](replicas, centre, copy, shares, size, count, _BLOCK)
         return
     mean = replicas.mean(1, keepdim=True)
     shift = (mean - centre).mul_(shares[1] / (count + 1))
     replicas.lerp_(mean, shares[0]).sub_(shift)
     centre.add_(shift, alpha=count)
+    if copy is not None:
+        copy.view_as(replicas).copy_(replicas)
 
 
 def distance(replicas: list[Tensor], centres: list[Tensor]) -> Tensor:

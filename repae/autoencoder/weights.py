@@ -47,12 +47,13 @@ class Weights(ABC):
     Products read the `working` copy; updates add up in the float32 `master`.
     """
 
-    def __init__(self, master: list[Tensor], data: TrainingRows, recipe: Recipe) -> None:
+    def __init__(
+        self, master: list[Tensor], working: list[Tensor], data: TrainingRows, recipe: Recipe
+    ) -> None:
         assert isinstance(recipe.form, Layers)
         self.master, self.data, self.recipe, self.form = master, data, recipe, recipe.form
         self.widths = recipe.widths(data.sites.width)
-        self.dtype = working_type(recipe.precision, master[0].device)
-        self.working = [layer.to(self.dtype) for layer in master]
+        self.working, self.dtype = working, working[0].dtype
 
     def _padded(self, tensor: Tensor) -> Tensor:
         width = tensor.shape[-1]
