@@ -9,9 +9,11 @@ Kind = Literal["protein", "binary"]
 class CodeSize(NamedTuple):
     units: int | None
     units_per_input: float
+    most_units: int | None
 
     def resolve(self, inputs: int) -> int:
-        return self.units or max(1, round(self.units_per_input * inputs))
+        scaled = max(1, round(self.units_per_input * inputs))
+        return self.units or min(scaled, self.most_units or scaled)
 
 
 @dataclass(frozen=True)
@@ -62,18 +64,23 @@ class Recipe:
     units_per_input: float  # H / N, unless `units` gives H
     hidden_per_input: float = 1.1  # K / N, unless `hidden` gives K
     units: int | None = None
+    most_units: int | None = None  # a limit on H, unless `units` gives it
     hidden: int | None = None
     epochs: int | None = None  # if given, it replaces `steps`
     steps: int = 0
     step_bound: float = 0.3  # the longest SGD step, in weight space
     shared_start: bool = False  # replicas start from the same weights, so their units correspond
-    choice: Literal["knee", "level", "description_length"] = "knee"
+    choice: Literal["knee", "error", "description_length"] = "knee"  # what picks γ*
     repeats: int = 1  # seeds at the chosen γ
     reweight: bool = False
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
+    @property
+    def code_size(self) -> CodeSize:
+        return CodeSize(self.units, self.units_per_input, self.most_units)
+
     def code_units(self, inputs: int) -> int:
-        return CodeSize(self.units, self.units_per_input).resolve(inputs)
+        return self.code_size.resolve(inputs)
 
     def widths(self, inputs: int) -> list[int]:
         outer, code = self.hidden or round(self.hidden_per_input * inputs), self.code_units(inputs)
@@ -112,17 +119,18 @@ _PAPER_BINARY = replace(
 
 _TUNED_BINARY = Recipe(
     name="tuned",
-    gammas=(1.0, 2.0, 4.0, 8.0),
+    gammas=(0.5, 1.0, 2.0, 4.0),
     form=Layers(penalty="log", from_data=True),
     error="cross_entropy",
     optimiser="adam",
-    learning_rate=1e-2,
+    learning_rate=0.01,
     batch=250,
     replicas=3,
-    pull_start=1.0,
+    pull_start=10.0,
     pull_growth=0.0,
     units_per_input=400 / 784,
-    steps=1500,
+    most_units=512,
+    steps=3000,
     shared_start=True,
     choice="description_length",
     repeats=2,
@@ -132,18 +140,21 @@ LEVELS = Levels(
     share=0.25, rows_per_unit=20, dimensions=128, noise=1.2, neighbours=10, walk=2, most_rows=30_000
 )
 
-_TUNED_PROTEIN = replace(
-    _TUNED_BINARY,
-    gammas=(0.01, 0.02, 0.04, 0.08),
+_TUNED_PROTEIN = Recipe(
+    name="tuned",
+    gammas=(0.005, 0.01, 0.02),
     form=LEVELS,
-    learning_rate=0.02,
+    error="cross_entropy",
+    optimiser="adam",
+    learning_rate=0.03,
     batch=256,
-    replicas=8,
+    replicas=12,
     pull_start=0.0,
-    shared_start=False,
+    pull_growth=0.0,
     units_per_input=0.4,
-    steps=300,
-    choice="level",
+    steps=160,
+    choice="error",
+    repeats=2,
 )
 
 RECIPES = {

@@ -55,5 +55,5 @@ class Plan:
 
     def sizes_json(self) -> str:
         """Each recipe's code size; the baselines get the smallest."""
-        sizes = {CodeSize(r.units, r.units_per_input) for r in map(self.recipe, self.recipes)}
+        sizes = {self.recipe(name).code_size for name in self.recipes}
         return SIZES_JSON.dump_json(sorted(sizes, key=repr)).decode()

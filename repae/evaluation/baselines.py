@@ -35,7 +35,7 @@ _SOFTNESS = 0.15  # of k-means, against the mean squared distance to the nearest
 _SMOOTHING_HOPS = 3
 _TOP = {"protein": 4, "binary": 8}
 _TOP_STEPS = 1000
-_MOST_PROTEIN_COMPONENTS = 100
+_MOST_PROTEIN_COMPONENTS = 200
 
 
 class Baselines:

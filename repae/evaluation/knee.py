@@ -60,10 +60,3 @@ def find_knee(gammas: np.ndarray, errors: np.ndarray, blind_error: float) -> Kne
             knee = fit_joined_lines(gammas[: last + 1], errors[: last + 1])
             return knee if knee.a2 > 0 and knee.a2 >= 2 * knee.a1 else None
     return None
-
-
-def largest_level_gamma(
-    gammas: np.ndarray, errors: np.ndarray, within: float = _TOLERANCE
-) -> float:
-    """The largest γ whose error is close to the least."""
-    return float(gammas[errors <= (1 + within) * errors.min()].max())

@@ -32,7 +32,7 @@ def grid(results: Results) -> Drawn:
     for recipe, table, row in zip(results.recipes, tables, panels.reshape(-1, 3), strict=True):
         knee, final = results.knee(recipe), results.table(recipe, "scores")
         columns = [
-            knee["rule"] if knee["rule"] in table else "error",
+            "error" if knee["rule"] == "knee" else knee["rule"],
             results.measure,
             "active_units",
         ]

@@ -80,9 +80,14 @@ def test_diverged_models_are_left_out():
 
 
 @pytest.mark.parametrize(
-    ("lengths", "expected"), [([9, 8, 10], (0.005, True)), ([9, 8, 7], (0.01, False))]
+    ("rule", "measured", "expected"),
+    [
+        ("description_length", [12, 10, 10.7, 11], (0.01, True)),
+        ("description_length", [12, 11, 10, 9], (0.02, False)),
+        ("description_length", [9, 10, 11, 12], (0.002, False)),
+        ("error", [10, 10.05, 10.2, 11], (0.005, True)),
+    ],
 )
-def test_description_length_takes_its_least(lengths, expected):
-    table = grid([1, 2, 3], GAMMAS[:3], description_length=lengths)
-    choice = choose_gamma(table, "description_length", "family")
+def test_tuned_rules_take_the_sparsest_model_near_the_best(rule, measured, expected):
+    choice = choose_gamma(grid([1, 2, 3, 4], GAMMAS[:4], **{rule: measured}), rule, "family")
     assert (choice["gamma"], choice["found"]) == expected
