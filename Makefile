@@ -13,7 +13,7 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/snakemake --cores $(CORES) --quiet rules --configfile config/demo.yaml
+	$(BIN)/snakemake --cores $(CORES) --max-threads 1 --quiet rules --configfile config/demo.yaml
 
 lint: setup
 	$(BIN)/ruff check

@@ -1,5 +1,6 @@
 """Running the real workflow from tests."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ def snakemake(folder, config, *options, check=True):
     run = subprocess.run(
         [*command, *options, "--configfile", "config.yaml"],
         cwd=folder,
+        env=os.environ | {"XDG_CACHE_HOME": str(folder / "cache")},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

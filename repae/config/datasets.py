@@ -24,6 +24,13 @@ def _pfam_accession(given: str) -> str:
     return accession
 
 
+class Published(Section):
+    """A family's size in a paper, to set beside the size that was read."""
+
+    sequences: int = Field(ge=1)
+    columns: int = Field(ge=1)
+
+
 class Family(AlignmentReading, Trained):
     """A Pfam family to download, or a local alignment."""
 
@@ -33,6 +40,8 @@ class Family(AlignmentReading, Trained):
     taxids: UserPath | None = None
     labels: UserPath | None = None
     look_up: bool = True
+    published: Published | None = None
+    mark: str | None = None  # families with a mark are circled in the figure of Q
 
     @model_validator(mode="before")
     @classmethod

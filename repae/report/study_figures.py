@@ -1,11 +1,13 @@
 """Figures across data sets. Each comes with its data."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 
 from repae.report.dataset_figures import Drawn, say
 from repae.report.results import MEASURE_TITLES, MODEL_COLOURS, Results
-from repae.report.style import GREY, new_figure
+from repae.report.style import COLOURS, GREY, new_figure
 
 _MOST_NAMES = 60  # past this many data sets, their names would overlap
 
@@ -14,12 +16,27 @@ def _recipes(studied: list[Results]) -> list[str]:
     return sorted({recipe for results in studied for recipe in results.recipes})
 
 
-def q_by_family(studied: list[Results]) -> Drawn:
+def family_sizes(studied: list[Results], notes: dict[str, dict]) -> pd.DataFrame:
+    """Each data set's size, beside the published one where the config gives it."""
+    rows = []
+    for results in studied:
+        published = notes.get(results.name, {}).get("published", {})
+        row = {"name": results.name}
+        for key in ("sequences", "columns"):
+            row |= {key: results.dataset[key], f"published_{key}": published.get(key)}
+        rows.append(row)
+    return pd.DataFrame(rows).convert_dtypes()
+
+
+def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
     """Q in order of size, and the R-AE's gain (the paper's figure 3)."""
     studied = sorted(studied, key=lambda results: results.dataset["sequences"])
     table = pd.concat(
         results.scores[["recipe", "model", "q", "q_low", "q_high"]].assign(
-            name=results.name, sequences=results.dataset["sequences"], position=position
+            name=results.name,
+            sequences=results.dataset["sequences"],
+            mark=notes.get(results.name, {}).get("mark"),
+            position=position,
         )
         for position, results in enumerate(studied)
     )
@@ -33,6 +50,12 @@ def q_by_family(studied: list[Results]) -> Drawn:
             rows = own[own.model == model]
             left.hlines(rows.position + shift, rows.q_low, rows.q_high, color=colour, linewidth=1)
             left.plot(rows.q, rows.position + shift, "o", color=colour, ms=5, label=model.upper())
+        for colour, (mark, rows) in zip(
+            cycle(COLOURS[2:]), own[own.model == "r-ae"].groupby("mark")
+        ):
+            left.plot(
+                rows.q, rows.position + 0.12, "o", ms=12, mfc="none", color=colour, label=mark
+            )
         left.plot(raw.q, raw.position, "x", color=GREY, label="Raw columns")
         left.set(xlabel=MEASURE_TITLES["q"], title=recipe, ylabel="Data set (rows)")
         q = own.pivot(index="position", columns="model", values="q")
@@ -46,7 +69,7 @@ def q_by_family(studied: list[Results]) -> Drawn:
         for panel in (left, right):
             panel.set_ylim(len(studied) - 0.4, -0.6)
         left.set_yticks(*((range(len(names)), names) if len(names) <= _MOST_NAMES else ([],)))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
     return figure, table.drop(columns="position")
 
 

@@ -26,6 +26,7 @@ rule plot_families:
     output:
         q=figure(f"{OUT}/figures", "q_by_family", "All families"),
         clustering=figure(f"{OUT}/figures", "clustering", "All families"),
+        sizes=f"{OUT}/figures/family_sizes.tsv",
     log:
         f"{OUT}/logs/figures/plot_families.log",
     benchmark:
@@ -34,9 +35,10 @@ rule plot_families:
         ENV
     params:
         folders=lambda w, input: study_folders(input.tables),
+        notes=family_notes(),
     shell:
-        "repae step plot_families {params.folders:q} --q {output.q:q}"
-        " --clustering {output.clustering:q} 2>&1 | tee {log:q}"
+        "repae step plot_families {params.folders:q} --notes {params.notes:q} --q {output.q:q}"
+        " --clustering {output.clustering:q} --sizes {output.sizes:q} 2>&1 | tee {log:q}"
 
 
 rule plot_synthetic:

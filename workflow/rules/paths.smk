@@ -1,5 +1,7 @@
 # Needs: CONFIG. Makes: the functions that name the files of the autoencoder studies.
 
+import json
+
 from repae.config.plan import Plan
 from repae.config.schema import AUTOENCODER_STUDIES
 
@@ -57,6 +59,15 @@ def study_files(studies, table):
 def study_folders(files):
     described = [Path(file) for file in files if Path(file).name == "dataset.json"]
     return repeated("--folder", [file.parent for file in described])
+
+
+def family_notes():
+    """As JSON, what the config says of each family for the figures."""
+    notes = {
+        entry.name: entry.model_dump(include={"published", "mark"}, exclude_none=True)
+        for entry in CONFIG.families
+    }
+    return json.dumps({name: note for name, note in notes.items() if note})
 
 
 def repeated(option, values):

@@ -1,10 +1,12 @@
 """Draw the figures that compare families and matrices."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from repae.files import write_tsv
 from repae.report import study_figures
 from repae.report.results import Results
 from repae.report.style import save_figure
@@ -14,8 +16,14 @@ def main(
     folder: Annotated[list[Path], Option()],
     q: Annotated[Path, Option()],
     clustering: Annotated[Path, Option()],
+    sizes: Annotated[Path, Option()],
+    notes: Annotated[str, Option(help="Each family's `published` and `mark`, as JSON.")] = "{}",
 ) -> None:
-    studied = list(map(Results, folder))
-    for path, draw in ((q, study_figures.q_by_family), (clustering, study_figures.clustering)):
-        figure, data = draw(studied)
+    studied, said = list(map(Results, folder)), json.loads(notes)
+    write_tsv(sizes, study_figures.family_sizes(studied, said))
+    drawn = {
+        q: study_figures.q_by_family(studied, said),
+        clustering: study_figures.clustering(studied),
+    }
+    for path, (figure, data) in drawn.items():
         save_figure(figure, path, data)
