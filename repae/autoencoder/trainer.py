@@ -53,7 +53,7 @@ def train(
     data = TrainingRows(torch.tensor(values, device=device), Sites(kind, mean.to(device)), weights)
     if isinstance(recipe.form, Levels) and runs:
         data = link_rows(data, recipe.form)
-    watched = [_spread_sample(rows).to(device) for rows in (values, validation)]
+    watched = [_sample(values, weights).to(device), _sample(validation, None).to(device)]
     rounds = count_rounds(recipe, len(data.values))
     size = memory.runs_per_stack(recipe, len(mean), replicas, device)
     job = fingerprint(values, validation, weights, kind, recipe, runs, replicas, size)
@@ -99,8 +99,11 @@ def _new_stack(data: TrainingRows, recipe: Recipe, runs: list[Run], replicas: in
     return LayeredStack(data, recipe, runs, replicas)
 
 
-def _spread_sample(values: np.ndarray) -> torch.Tensor:
-    return torch.tensor(values[:: max(1, len(values) // _WATCHED_ROWS)][:_WATCHED_ROWS])
+def _sample(values: np.ndarray, weights: np.ndarray | None) -> torch.Tensor:
+    """Rows spread evenly over the total weight."""
+    total = np.cumsum(np.ones(len(values)) if weights is None else weights)
+    count = min(len(values), _WATCHED_ROWS)
+    return torch.tensor(values[total.searchsorted((np.arange(count) + 0.5) * total[-1] / count)])
 
 
 def _watch(stack: Stack, watched: list[torch.Tensor], first: int, step: int) -> list[list[float]]:
