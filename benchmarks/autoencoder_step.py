@@ -24,6 +24,7 @@ from repae.hardware import choose_device, replayed
 
 ROWS = 20_000
 GAMMA = 0.03
+SETTLING_STEPS = 2000
 SIZES: dict[str, Kind] = {"synthetic": "binary", "protein": "protein"}
 
 
@@ -41,8 +42,19 @@ def training_rows(kind: Kind, device: torch.device) -> TrainingRows:
     return TrainingRows(torch.tensor(values, device=device), Sites(kind, mean), None)
 
 
-def our_round(data: TrainingRows, recipe: Recipe, runs: list[Run], count_: int) -> Callable:
-    stack, rounds = LayeredStack(data, recipe, runs, count_), count()
+def settled_weights(data: TrainingRows, recipe: Recipe) -> list[np.ndarray]:
+    """Silent units cost a CPU nothing, and in the first steps unusually many are silent."""
+    stack = LayeredStack(data, recipe, [Run(GAMMA, 0)], 1)
+    for index in range(SETTLING_STEPS // ROUND):
+        stack.train_round(index)
+    return [layer.cpu().numpy() for layer in stack.master]
+
+
+def our_round(
+    data: TrainingRows, recipe: Recipe, runs: list[Run], replicas: int, start: list[np.ndarray]
+) -> Callable[[], None]:
+    stack, rounds = LayeredStack(data, recipe, runs, replicas), count(SETTLING_STEPS // ROUND)
+    stack.restore(start * 2 if stack.centres else start)
     return lambda: stack.train_round(next(rounds))
 
 
@@ -127,9 +139,10 @@ def main(device: torch.device) -> None:
     for size, kind in SIZES.items():
         data, recipe = training_rows(kind, device), recipe_for("paper", kind)
         runs = [Run(gamma, 0) for gamma in (recipe.gammas if gpu else [GAMMA])]
+        start = settled_weights(data, recipe)
         for replicas in (1, recipe.replicas):
             networks = len(runs) * replicas
-            ours = step_time(our_round(data, recipe, runs, replicas), networks, device)
+            ours = step_time(our_round(data, recipe, runs, replicas, start), networks, device)
             peers = [step_time(plain_round(data, recipe), 1, device)]
             for half in (False, True) if gpu else ():
                 peers.append(step_time(vmap_round(data, recipe, networks, half), networks, device))

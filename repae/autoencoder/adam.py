@@ -51,15 +51,17 @@ class AdamWeights(Weights):
         super().__init__(master, working, data, recipe)
         self.adam = Adam(master)
 
+    def _fill_gradients(self, inputs: list[Tensor], slopes: list[Tensor]) -> None:
+        for gradient, a, d in zip(self.adam.gradients, inputs, slopes, strict=True):
+            gradient.copy_(a.mT @ d)
+
     def update(
         self, inputs: list[Tensor], slopes: list[Tensor], rate: Tensor, decay: Tensor | None
     ) -> None:
-        gradients = self.adam.gradients
-        for gradient, a, d in zip(gradients, inputs, slopes, strict=True):
-            gradient.copy_(a.mT @ d)
+        self._fill_gradients(inputs, slopes)
         if decay is not None:
             decoder = len(self.master) // 2
-            gradients[decoder].addcmul_(self.master[decoder], decay)
+            self.adam.gradients[decoder].addcmul_(self.master[decoder], decay)
         self.adam.step(rate)
         self.refresh()
 

@@ -4,8 +4,9 @@ The last axis of every grid is the network. Its held factors are (slots, B, widt
 is read as one tile of `ROWS` rows, those past B masked.
 """
 
+# Triton takes an annotation as an order on how to compile that argument.
 # ruff: noqa: ANN001, ANN201, ANN202
-# mypy: allow-untyped-defs
+# mypy: allow-untyped-defs, allow-incomplete-defs
 
 import triton
 import triton.language as tl

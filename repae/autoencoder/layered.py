@@ -3,6 +3,7 @@
 The loss is L_err + γ L_reg, summed over a batch of B rows, and its slopes are worked out by hand.
 """
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -24,24 +25,32 @@ _KERNEL_BATCH = 64  # the rows in one tile of a kernel
 
 def choose_weights(recipe: Recipe, form: Layers, device: torch.device) -> type[Weights]:
     """The fastest way to take this recipe's steps here. Kernels are loaded only if used."""
-    if recipe.optimiser == "adam":
-        return AdamWeights
-    if recipe.batch > _KERNEL_BATCH or form.from_data or form.penalty != "l1":
-        return BoundedSgd
-    if has_triton(device):
+    adam = recipe.optimiser == "adam"
+    plain = not adam and form.penalty == "l1" and not form.from_data
+    plain &= recipe.batch <= _KERNEL_BATCH
+    if device.type == "cpu" and adam and not form.deep:
+        from repae.autoencoder.sparse_adam import SparseAdam
+
+        return SparseAdam
+    if device.type == "cpu" and plain:
+        from repae.autoencoder.sparse import SparseSgd
+
+        return SparseSgd
+    if has_triton(device) and plain:
         from repae.autoencoder.held import HeldSgd
 
         return HeldSgd
-    return BoundedSgd
+    return AdamWeights if adam else BoundedSgd
 
 
 class LayeredStack(Stack):
     def __init__(self, data: TrainingRows, recipe: Recipe, runs: list[Run], count: int) -> None:
         assert isinstance(recipe.form, Layers)
         self.form, self.widths = recipe.form, recipe.widths(data.sites.width)
+        data = replace(data, values=data.values.contiguous())  # as kernels read it
         super().__init__(data, recipe, runs, count)
         weights = choose_weights(recipe, self.form, self.device)
-        dtype = working_type(recipe.precision, self.device)
+        dtype = working_type(recipe.precision if weights.keeps_copy else "float32", self.device)
         self.working = [layer.to(dtype) for layer in self.master]
         self.lanes = split_lanes(len(self.source), self.device)
         self.weights = [
@@ -56,9 +65,9 @@ class LayeredStack(Stack):
         return [pad_layer(layer, last=layer is layers[-1]) for layer in layers]
 
     def _steps(self) -> None:
-        self.rows = self.given["rows"][:, self.source]  # (ROUND, S, B)
+        self.rows = self.given["rows"].index_select(1, self.source)  # (ROUND, S, B)
         rates, ramps = self.given["schedule"].T
-        gammas = self.gammas * ramps[:, None, None, None]
+        gammas = (self.gammas * ramps[:, None, None, None]).contiguous()
 
         def steps(lane: int) -> None:
             for step, both in enumerate(zip(rates, gammas[:, self.lanes[lane]], strict=True)):

@@ -47,6 +47,8 @@ class Weights(ABC):
     Products read the `working` copy; updates add up in the float32 `master`.
     """
 
+    keeps_copy = True  # False if products round the master as they read it
+
     def __init__(
         self, master: list[Tensor], working: list[Tensor], data: TrainingRows, recipe: Recipe
     ) -> None:

@@ -18,13 +18,6 @@ CPU = torch.device("cpu")
 RUNS = [Run(0.05, 3), Run(0.4, 3), Run(0.05, 4)]
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("no GPU")
-    return torch.device(request.param)
-
-
 def some_rows(kind):
     generator = np.random.default_rng(0)
     if kind == "protein":
@@ -53,6 +46,7 @@ CASES = {
     "paper-binary": ("binary", small("paper", "binary")),
     "tuned-binary": ("binary", small("tuned", "binary")),
     "log-protein": ("protein", small("tuned", "binary")),
+    "deep-adam": ("binary", small("tuned", "binary", form=Layers(deep=True, penalty="log"))),
     "top": ("binary", small("tuned", "binary", form=Layers(top=3, from_data=True))),
 }
 
