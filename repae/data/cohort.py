@@ -58,7 +58,7 @@ class CohortRows:
     @classmethod
     def load(cls, path: Path) -> "CohortRows":
         arrays, info = _FORMAT.load(path)
-        return cls(**arrays, **info)
+        return cls(arrays["values"], terms=arrays["terms"], **info)
 
 
 def prevalence(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ def correlations(values: np.ndarray) -> np.ndarray:
     """Pearson's r of each pair of traits, over the rows that hold both; NaN where undefined."""
     rows, ones, both = np.zeros((3, values.shape[1], values.shape[1]))
     for part in blocks(len(values), 2**14):
-        seen, one = (values[part] != MISSING).astype(np.float32), np.float32(values[part] == 1)
+        seen, one = np.array([values[part] != MISSING, values[part] == 1], np.float32)
         rows += seen.T @ seen
         ones += one.T @ seen
         both += one.T @ one

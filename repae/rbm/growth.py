@@ -142,6 +142,9 @@ class _Growth:
         at: Derivatives | None = None
         for spread in _FINAL_SPREADS:
             precision = regressions.precision(np.where(self.wide, WIDE, spread))
+            if not spread:
+                theta, at = theta.copy(), None
+                theta[regressions.pairs] *= self.wide
             theta, at = regressions.minimise(theta, precision, at)
             inverse = np.linalg.inv(with_diagonal(at.information, precision))
             freedom = (1 - precision * np.einsum("jss->js", inverse))[regressions.used].sum()

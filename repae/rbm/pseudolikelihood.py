@@ -183,7 +183,7 @@ class Regressions:
         share = 1 / np.maximum(gather(np.ones(self.index.shape)), 1)
         # Each regression's own inverse, averaged, is nearly the inverse of their sum.
         guess = through(np.linalg.inv(hessians), share)
-        step, _ = cg(through(hessians, 1.0), descent, rtol=1e-9, maxiter=60, M=guess)
+        step, _ = cg(through(hessians, 1.0), descent, rtol=1e-4, maxiter=60, M=guess)
         return step, float(step @ descent)
 
 

@@ -86,6 +86,7 @@ def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
             panel.stairs(planted, edges, fill=True, color=RED, label="in the true model")
             panel.legend()
         panel.set(xlabel=COUPLING, ylabel=_ORDER_NAMES[order], yscale="log")
+        panel.locator_params("x", nbins=6)
         panel.set_ylim(0.5, max(2 * counts.max(), 10))
         centres = (edges[1:] + edges[:-1]) / 2
         histograms.append(pd.DataFrame({"order": order, "coupling": centres, "sets": counts}))

@@ -20,12 +20,14 @@ def temperatures(recovery: pd.DataFrame) -> Drawn:
     figure, (bonds, per_bond, overall) = new_figure(1, 3, 3.5, 3.4)
     span = np.linspace(table["temperature"].min() - 0.1, table["temperature"].max() + 0.1)
     bonds.plot(span, 4 / span, color="black", linewidth=0.8, label="true, 4/T")
-    for method, rows in table.groupby("recipe", sort=False):
+    methods = table.groupby("recipe", sort=False)
+    for place, (method, rows) in enumerate(methods):
+        aside = (place - (len(methods) - 1) / 2) * np.ptp(span) / 60  # so that bars do not overlap
         colour, marker = _STYLES[str(method)]
         look = {"color": colour, "marker": marker, "markersize": 4, "markerfacecolor": "none"}
         heat, bias, error = rows["temperature"], rows["bias"], rows["bond_error"]
         spread = np.sqrt(np.maximum(error**2 - bias**2, 0)) * 4 / heat
-        bonds.errorbar(heat, (1 + bias) * 4 / heat, spread, linestyle="", label=method, **look)
+        bonds.errorbar(heat + aside, (1 + bias) * 4 / heat, spread, ls="", label=method, **look)
         per_bond.plot(heat, 100 * error, **look)
         overall.plot(heat, rows["all_pairs_error"], **look)
     bonds.set(title="Bonds: mean ± SD", ylabel="coupling K (log odds)")
