@@ -1,6 +1,7 @@
 """Training state saved at intervals, so that a killed job goes on where it was."""
 
 import hashlib
+import os
 import time
 import zipfile
 from collections.abc import Mapping
@@ -25,6 +26,10 @@ def fingerprint(*parts: object) -> str:
     return digest.hexdigest()
 
 
+def _threads() -> str:
+    return os.environ.get("OMP_NUM_THREADS", "all")
+
+
 class Checkpoint:
     """One file of named arrays. It is a zip archive, whose checksums reveal damage."""
 
@@ -39,19 +44,22 @@ class Checkpoint:
         """Store `arrays` for the run with this fingerprint. A full disk does not stop training."""
         try:
             with atomic(self.path) as scratch, scratch.open("wb") as stream:
-                np.savez(stream, fingerprint=run, **arrays)
+                np.savez(stream, fingerprint=run, threads=_threads(), **arrays)
+                stream.flush()
+                os.fsync(stream.fileno())  # or a node's crash could leave it empty
         except OSError as error:
             log.warning("%s: checkpoint not written (%s)", self.path, error.strerror)
         self.saved = time.monotonic()
 
     def load(self, run: str) -> dict[str, np.ndarray] | None:
         """The arrays saved for this fingerprint, or None if there are none to trust."""
+        self._discard_scratch()
         if not self.path.exists():
             return None
         try:
             with self.path.open("rb") as stream, np.load(stream) as stored:
                 arrays = dict(stored)
-            matches = arrays.pop("fingerprint") == run
+            matches, threads = arrays.pop("fingerprint") == run, arrays.pop("threads")
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
             log.warning("%s: damaged checkpoint; starting afresh", self.path)
             return None
@@ -59,9 +67,17 @@ class Checkpoint:
             log.info("%s: checkpoint of other data or settings; starting afresh", self.path)
             return None
         log.info("%s: resuming", self.path)
+        if threads != _threads():
+            log.warning(
+                "%s: begun with %s threads, now %s; rounding may differ from an unbroken run's",
+                *(self.path, threads, _threads()),
+            )
         return arrays
 
     def discard(self) -> None:
-        """Remove the checkpoint, and any scratch copy that a kill left behind."""
-        for path in [self.path, *self.path.parent.glob(f".*.{self.path.name}")]:
+        self.path.unlink(missing_ok=True)
+
+    def _discard_scratch(self) -> None:
+        """Remove the half-written copies that kills left behind."""
+        for path in self.path.parent.glob(f".*.{self.path.name}"):
             path.unlink(missing_ok=True)

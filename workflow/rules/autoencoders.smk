@@ -13,9 +13,10 @@ rule train_grid:
     benchmark:
         f"{OUT}/benchmarks/{{study}}/{{name}}/{{recipe}}/{{model}}.grid{{shard}}.tsv"
     conda:
-        ENV
-    threads: 8
+        TRAINING_ENV
+    threads: up_to(8, training)
     resources:
+        **asking(training),
         # Not among the params, so that changing them trains nothing again.
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,
@@ -39,6 +40,7 @@ rule knee:
         f"{OUT}/logs/{{study}}/{{name}}/{{recipe}}/knee.log",
     benchmark:
         f"{OUT}/benchmarks/{{study}}/{{name}}/{{recipe}}/knee.tsv"
+    localrule: True
     conda:
         ENV
     params:
@@ -63,9 +65,10 @@ rule train_final:
     benchmark:
         f"{OUT}/benchmarks/{{study}}/{{name}}/{{recipe}}/{{model}}.final.tsv"
     conda:
-        ENV
-    threads: 8
+        TRAINING_ENV
+    threads: up_to(8, training)
     resources:
+        **asking(training),
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,
     params:

@@ -14,8 +14,12 @@ rule simulate_cohort:
         f"{OUT}/logs/cohorts/{{name}}/simulate_cohort.log",
     benchmark:
         f"{OUT}/benchmarks/cohorts/{{name}}/simulate_cohort.tsv"
+    group:
+        "read"
     conda:
         ENV
+    resources:
+        **asking(simulating_cohort),
     params:
         settings=lambda w: CONFIG.named("cohorts", w.name).simulate.model_dump_json(),
         seed=CONFIG.seed,
@@ -34,8 +38,12 @@ rule prepare_cohort:
         f"{OUT}/logs/cohorts/{{name}}/prepare_cohort.log",
     benchmark:
         f"{OUT}/benchmarks/cohorts/{{name}}/prepare_cohort.tsv"
+    group:
+        "read"
     conda:
         ENV
+    resources:
+        **asking(reading),
     params:
         rules=lambda w: CONFIG.named("cohorts", w.name).rules().to_json(),
         covariates=lambda w: json.dumps(CONFIG.named("cohorts", w.name).covariates),
@@ -56,9 +64,10 @@ rule train_cohort:
     benchmark:
         f"{OUT}/benchmarks/cohorts/{{name}}/{{recipe}}/train_cohort.tsv"
     conda:
-        ENV
-    threads: 8
+        TRAINING_ENV
+    threads: up_to(8, training_rbm)
     resources:
+        **asking(training_rbm),
         # Not among the params, so that changing them trains nothing again.
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,
@@ -97,6 +106,8 @@ for recipe, own_figure in (("tuned", "network"), ("paper", "machines")):
             f"{OUT}/benchmarks/cohorts/{{name}}/{recipe}/plot_cohort.tsv"
         conda:
             ENV
+        resources:
+            **asking(summarising_cohort),
         params:
             split_by=lambda w: "--split-by=" + (CONFIG.named("cohorts", w.name).split_by or ""),
             seed=CONFIG.seed,
@@ -121,6 +132,8 @@ rule score_cohort:
         f"{OUT}/benchmarks/cohorts/{{name}}/score_cohort.tsv"
     conda:
         ENV
+    resources:
+        **asking(summarising_cohort),
     shell:
         "repae step score_cohort --rows {input.rows:q} --truth {input.truth:q}"
         " --recovery {output.recovery:q} -- {input.machines:q} 2>&1 | tee {log:q}"

@@ -20,7 +20,7 @@ except UserError as error:
     os._exit(2)  # Snakemake would wrap an exception in a traceback
 
 OUT = str(CONFIG.outdir if CONFIG.outdir.parts else Path.cwd())  # Snakemake warns of "./"
-ENV = "../../envs/cuda.yaml" if CONFIG.device == "cuda" else "../../envs/cpu.yaml"
+ENV = "../../envs/cpu.yaml"
 
 # Rules call the `repae` installed beside this Snakemake, even if its environment is not activated.
 os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))

@@ -11,6 +11,7 @@ if CONFIG.demo_inputs:
             f"{OUT}/logs/demo/demo_inputs.log",
         benchmark:
             f"{OUT}/benchmarks/demo/demo_inputs.tsv"
+        localrule: True
         conda:
             ENV
         params:

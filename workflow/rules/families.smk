@@ -12,8 +12,12 @@ rule prepare:
         f"{OUT}/logs/families/{{name}}/prepare.log",
     benchmark:
         f"{OUT}/benchmarks/families/{{name}}/prepare.tsv"
+    group:
+        "read"
     conda:
         ENV
+    resources:
+        **asking(reading),
     params:
         reading=lambda wildcards: family(wildcards).reading_json(),
     shell:
@@ -32,6 +36,8 @@ rule build_taxonomy:
         f"{OUT}/benchmarks/taxonomy/build_taxonomy.tsv"
     conda:
         ENV
+    resources:
+        **asking(reading),
     shell:
         "repae step build_taxonomy --taxdump {input.taxdump:q} --database {output.database:q}"
         " 2>&1 | tee {log:q}"

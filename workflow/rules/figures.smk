@@ -14,6 +14,8 @@ rule plot_dataset:
         f"{OUT}/benchmarks/{{study}}/{{name}}/plot_dataset.tsv"
     conda:
         ENV
+    resources:
+        **asking(little),
     params:
         folder=subpath(input.scores, parent=True),
     shell:
@@ -33,6 +35,8 @@ rule plot_families:
         f"{OUT}/benchmarks/figures/plot_families.tsv"
     conda:
         ENV
+    resources:
+        **asking(little),
     params:
         folders=lambda w, input: study_folders(input.tables),
         notes=family_notes(),
@@ -52,6 +56,8 @@ rule plot_synthetic:
         f"{OUT}/benchmarks/figures/plot_synthetic.tsv"
     conda:
         ENV
+    resources:
+        **asking(little),
     params:
         folders=lambda w, input: study_folders(input.tables),
     shell:

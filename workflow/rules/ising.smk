@@ -17,8 +17,12 @@ rule simulate_ising:
         f"{OUT}/logs/ising/{{name}}/simulate_ising.{ISING_CASE}.log",
     benchmark:
         f"{OUT}/benchmarks/ising/{{name}}/simulate_ising.{ISING_CASE}.tsv"
+    group:
+        "lattices"
     conda:
         ENV
+    resources:
+        **asking(simulating_ising),
     params:
         size=lambda w: CONFIG.named("ising", w.name).size,
         three_body=lambda w: CONFIG.named("ising", w.name).three_body,
@@ -70,7 +74,9 @@ rule score_ising:
         f"{OUT}/benchmarks/ising/{{name}}/score_ising.tsv"
     conda:
         ENV
-    threads: 4
+    threads: up_to(4, summarising_ising)
+    resources:
+        **asking(summarising_ising),
     params:
         settings=lambda w: CONFIG.named("ising", w.name).model_dump_json(),
         recipes=lambda w: CONFIG.rbm.recipes_of(CONFIG.named("ising", w.name)),

@@ -13,8 +13,12 @@ rule split:
         f"{OUT}/benchmarks/{{study}}/{{name}}/split.tsv"
     wildcard_constraints:
         study="families|matrices|synthetic",
+    group:
+        "read" if CONFIG.split != "clusters" else None
     conda:
         ENV
+    resources:
+        **asking(splitting),
     params:
         method=CONFIG.split,
         seed=CONFIG.seed,
@@ -43,6 +47,8 @@ rule label:
         study="families|matrices",
     conda:
         ENV
+    resources:
+        **asking(labelling),
     params:
         limits=CONFIG.labels.model_dump_json(),
     shell:

@@ -12,8 +12,12 @@ rule prepare_matrix:
         f"{OUT}/logs/matrices/{{name}}/prepare_matrix.log",
     benchmark:
         f"{OUT}/benchmarks/matrices/{{name}}/prepare_matrix.tsv"
+    group:
+        "read"
     conda:
         ENV
+    resources:
+        **asking(reading),
     params:
         rules=lambda wildcards: CONFIG.named("matrices", wildcards.name).rules().to_json(),
     shell:

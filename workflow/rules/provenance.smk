@@ -3,18 +3,6 @@
 from importlib.metadata import version
 
 
-def local_files():
-    """Every file that the config names."""
-    named = [
-        getattr(entry, key, None)
-        for study in STUDIES
-        for entry in getattr(CONFIG, study)
-        for key in ("alignment", "table", "taxids", "labels")
-    ]
-    taxonomy = [file for key, file in TAXONOMY_FILES.items() if not is_downloaded(key)]
-    return list(dict.fromkeys(map(str, filter(None, named + taxonomy * bool(CONFIG.families)))))
-
-
 rule record_run:
     input:
         files=local_files(),
@@ -29,7 +17,9 @@ rule record_run:
     conda:
         ENV
     resources:
-        snakemake_version=version("snakemake"),
+        # Asked here, since the job may run in another environment. Not a param, so that an upgrade
+        # alone does not claim the results.
+        launcher=" ".join(f"--launcher={name}={version(name)}" for name in ("repae", "snakemake")),
     params:
         config=lambda wildcards: CONFIG.model_dump_json(),
         files=lambda wildcards, input: repeated("--file", input.files),
@@ -37,7 +27,7 @@ rule record_run:
     shell:
         # Piped, since a config of hundreds of families is too long for an argument.
         "printf %s {params.config:q} | repae step record_run {params.files:q} {params.records:q}"
-        " --snakemake {resources.snakemake_version} --record {output.record:q} 2>&1 | tee {log:q}"
+        " {resources.launcher} --record {output.record:q} 2>&1 | tee {log:q}"
 
 
 TARGETS += [rules.record_run.output.record]

@@ -21,7 +21,9 @@ rule score:
         f"{OUT}/benchmarks/{{study}}/{{name}}/{{recipe}}/score.tsv"
     conda:
         ENV
-    threads: 4
+    threads: up_to(4, scoring)
+    resources:
+        **asking(scoring),
     params:
         seed=CONFIG.seed,
         folder=subpath(output.scores, parent=True),
@@ -50,7 +52,9 @@ rule baselines:
         f"{OUT}/benchmarks/{{study}}/{{name}}/baselines.tsv"
     conda:
         ENV
-    threads: 4
+    threads: up_to(4, fitting_baselines)
+    resources:
+        **asking(fitting_baselines),
     params:
         seed=CONFIG.seed,
         sizes=lambda w: plan(w).sizes_json(),
@@ -71,6 +75,7 @@ rule collect_scores:
         f"{OUT}/logs/{{study}}/{{name}}/collect_scores.log",
     benchmark:
         f"{OUT}/benchmarks/{{study}}/{{name}}/collect_scores.tsv"
+    localrule: True
     conda:
         ENV
     params:

@@ -10,8 +10,12 @@ rule simulate_composite:
         f"{OUT}/logs/synthetic/{{name}}/simulate_composite.log",
     benchmark:
         f"{OUT}/benchmarks/synthetic/{{name}}/simulate_composite.tsv"
+    group:
+        "read"
     conda:
         ENV
+    resources:
+        **asking(simulating_composite),
     params:
         settings=lambda wildcards: CONFIG.named("synthetic", wildcards.name).composite_json(),
         seed=CONFIG.seed,

@@ -14,18 +14,18 @@ from repae.files import read_json, write_json
 from repae.sources.cache import now, sha256
 
 _PACKAGES = (
-    *("repae", "torch", "numpy", "scipy", "pandas", "numba", "scikit-learn", "pyarrow"),
-    *("biopython", "pyhmmer", "ete3", "matplotlib", "snakemake-executor-plugin-slurm"),
+    *("torch", "numpy", "scipy", "pandas", "numba", "scikit-learn", "pyarrow"),
+    *("biopython", "pyhmmer", "ete3", "matplotlib"),
 )
 
 
 def main(
     record: Annotated[Path, Option()],
-    snakemake: Annotated[str, Option(help="Its version; it may run in another environment.")],
+    launcher: Annotated[list[str], Option(help="PACKAGE=VERSION, where Snakemake runs.")],
     file: Annotated[list[Path] | None, Option(help="A file of the user's.")] = None,
     source: Annotated[list[Path] | None, Option(help="A download's FILE.source.json.")] = None,
 ) -> None:
-    versions = {"python": platform.python_version(), "snakemake": snakemake}
+    versions = dict(pair.split("=") for pair in launcher) | {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
