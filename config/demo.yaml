@@ -13,12 +13,12 @@ families:
   - name: demo
     alignment: results/demo/inputs/family.sto.gz
     look_up: false
+    units: 100
     recipes: [tuned, paper]
     tuned: {replicas: 6}
     # Smaller and far shorter than the paper's, and so with a higher rate and a quicker pull.
     paper:
       gammas: [0.003, 0.01, 0.03, 0.1, 0.2, 0.4]
-      units: 60
       hidden: 120
       replicas: 3
       epochs: 50

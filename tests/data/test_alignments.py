@@ -11,7 +11,7 @@ from repae.data import family_simulator
 from repae.data.alignments import read_alignment, stream_alignment
 from repae.data.headers import parse_headers
 from repae.data.rows import ALPHABET
-from repae.data.sequence_files import raw_sequences
+from repae.data.sequence_files import open_sequences
 from repae.errors import UserError
 
 MATCHES = ["MKV-LE", "MRVDLE", "-KIDLQ"]
@@ -164,7 +164,7 @@ def test_what_easel_writes_gives_the_simulated_rows(tmp_path, file_format):
 
 
 def streamed(path, trained):
-    batches = list(stream_alignment(path, trained.columns, trained.facts))
+    batches = list(stream_alignment(open_sequences(path), trained.columns, trained.facts))
     return spelt(np.concatenate([values for _, values in batches]))
 
 
@@ -199,7 +199,7 @@ def test_a_seed_row_with_as_many_residues_as_match_columns_is_not_realigned(save
 def test_a_wrong_width_is_refused_before_any_batch(saved, row):
     trained = read_alignment(saved(stockholm(FULL))).rows
     with pytest.raises(UserError, match=r"model takes 6 match columns \(or all 11"):
-        stream_alignment(saved(fasta([row]), "new"), trained.columns, trained.facts)
+        streamed(saved(fasta([row]), "new"), trained)
 
 
 def test_streaming_memory_does_not_grow(saved):
@@ -208,15 +208,11 @@ def test_streaming_memory_does_not_grow(saved):
     for count in (9000, 27000):
         path = saved(stockholm(FULL[:1] * count), "new")
         tracemalloc.start()
-        batches = stream_alignment(path, trained.columns, trained.facts)
+        batches = stream_alignment(open_sequences(path), trained.columns, trained.facts)
         assert sum(len(ids) for ids, _ in batches) == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
-
-
-def test_raw_sequences_need_not_be_aligned(saved):
-    assert list(raw_sequences(saved(">a one\nMK\nV\n>b\nmk\n"))) == [("a", "MKV"), ("b", "mk")]
 
 
 @pytest.mark.parametrize(
@@ -236,3 +232,10 @@ def test_raw_sequences_need_not_be_aligned(saved):
 def test_headers(header, taxid, species, accession):
     parsed = parse_headers([header])
     assert parsed["taxid"] + parsed["species"] + parsed["accession"] == [taxid, species, accession]
+
+
+def test_sample_numbers_are_accessions_only_among_real_ones():
+    numbered = ["P00017", "Q12345_clone2 from a pond", "reference"]
+    assert parse_headers(numbered)["accession"] == ["", "", ""]
+    for real in ("Q9XYZ1/3-40", "sp|P69905|HBA_HUMAN", "P69905 AC=P69905"):
+        assert parse_headers([*numbered, real])["accession"][:3] == ["P00017", "Q12345", ""]
