@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,12 +46,16 @@ def defuse(cells: "pd.Series") -> "pd.Series":
 
 def write_tsv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table without its index. A missing value is an empty cell."""
+    with atomic(path) as scratch:
+        to_tsv(scratch, table)
+
+
+def to_tsv(target: Path | IO[bytes], table: "pd.DataFrame", with_header: bool = True) -> None:
     safe = table.copy()
     for column in table.select_dtypes(exclude=["number", "bool"]):
         safe[column] = defuse(table[column])
-    header = list(defuse(table.columns.to_series()))
-    with atomic(path) as scratch:
-        safe.to_csv(scratch, sep="\t", index=False, header=header, float_format="%.6g")
+    header = with_header and list(defuse(table.columns.to_series()))
+    safe.to_csv(target, sep="\t", index=False, header=header, float_format="%.6g")
 
 
 def read_tsv(path: Path, text: tuple[str, ...] = ()) -> "pd.DataFrame":

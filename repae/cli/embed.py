@@ -1,55 +1,75 @@
 """`repae embed`: the codes of new rows under a stored model."""
 
-from collections.abc import Iterable
+import re
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import compute
+from xopen import xopen
 
-from repae.autoencoder.model import Autoencoder, load_models
+from repae.autoencoder.embedding import embed_sequences, embed_table, load_usable, unit_names
 from repae.errors import UserError
-from repae.files import atomic, defuse
-
-_ROWS_AT_ONCE = 8192
-_DECIMALS = 5
+from repae.files import atomic, defuse, to_tsv
 
 
-def embed_file(model_path: Path, file: Path, output: Path, record: str | None) -> None:
-    model = load_models(model_path)[0]
-    if model.diverged:
-        raise UserError(f"{model_path}: its training diverged; lower `learning_rate` and retrain")
-    if output.resolve() in (file.resolve(), model_path.resolve()):
-        raise UserError(f"{output}: is an input too; give another file after -o")
-    batches = _read(model, file, record)
-    with atomic(output) as scratch, scratch.open("wb") as stream:
-        header = ["id", *(f"unit_{unit}" for unit in range(model.units))]
-        stream.write(("\t".join(header) + "\n").encode())
-        for ids, values in batches:
-            for start in range(0, len(ids), _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
-                _write_rows(stream, header, ids[part], model.encode(values[part]))
-
-
-def _read(
-    model: Autoencoder, file: Path, record: str | None
-) -> Iterable[tuple[list[str], np.ndarray]]:
-    columns, facts = model.about["columns"], model.about["facts"]
+def embed_file(
+    model_path: Path,
+    file: Path,
+    output: Path,
+    matches: Path | None,
+    record: str | None,
+    aligned: bool | None,
+    all_domains: bool,
+) -> None:
+    _check_outputs([model_path, file], [output, matches] if matches else [output])
+    model = load_usable(model_path)[0]
     if model.kind == "protein":
-        from repae.data.alignments import stream_alignment
+        batches = embed_sequences(model, file, record, aligned, all_domains)
+    elif record is None and aligned is None and not all_domains:
+        batches = embed_table(model, file)
+    else:
+        raise UserError(f"{model_path}: reads a 0/1 table; leave out the options for sequences")
+    with ExitStack() as stack:
+        codes = _writing(stack, output)
+        details = _writing(stack, matches) if matches else None
+        codes.write("\t".join(["id", *unit_names(model)]).encode() + b"\n")
+        for number, batch in enumerate(batches):
+            codes.write(_lines(batch.matches.id, batch.codes))
+            if details:
+                to_tsv(details, batch.matches, with_header=not number)
 
-        return stream_alignment(file, columns, facts, record)
-    from repae.data.matrices import read_matrix_like
 
-    matrix = read_matrix_like(file, facts.get("coding", {"columns": columns, "rules": {}}))
-    return [(matrix.ids, matrix.rows.values)]
+def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
+    for number, output in enumerate(outputs):
+        for other in [*inputs, *outputs[:number]]:
+            exist = output.exists() and other.exists()
+            if output.samefile(other) if exist else output.resolve() == other.resolve():
+                raise UserError(f"{output}: writing it would replace {other}; choose another name")
+        if output.exists() and not output.is_file():
+            raise UserError(f"{output}: is not a regular file; give a name such as codes.tsv")
 
 
-def _write_rows(stream: BinaryIO, header: list[str], ids: list[str], codes: np.ndarray) -> None:
-    names = defuse(pd.Series(ids))
-    quoting = "needed" if names.str.contains(r'["\t\r\n]').any() else "none"
-    table = pa.table([pa.array(names), *np.ascontiguousarray(codes.round(_DECIMALS).T)], header)
-    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting)
-    csv.write_csv(table, stream, options)
+def _writing(stack: ExitStack, path: Path) -> IO[bytes]:
+    """Compressed if its suffix says so, and in place only once all is written."""
+    return stack.enter_context(xopen(stack.enter_context(atomic(path)), "wb", threads=0))
+
+
+def _lines(ids: pd.Series, codes: np.ndarray) -> bytes:
+    """Rows of the table. Codes are mostly 0, so only the other cells are formatted one by one."""
+    written = codes != 0
+    written[:, -1] = True
+    places = np.flatnonzero(written)
+    zeros = compute.binary_repeat("\t0", np.diff(places, prepend=-1) - 1)
+    numbers = pa.array(codes.take(places), from_pandas=True).cast(pa.string()).fill_null("")
+    cells = compute.binary_join_element_wise(zeros, numbers, "\t")
+    rows = pa.ListArray.from_arrays(np.r_[0, written.sum(1).cumsum()], cells)
+    pairs = zip(defuse(ids), compute.binary_join(rows, "").to_pylist(), strict=True)
+    return "".join(f"{_quoted(name)}{row}\n" for name, row in pairs).encode()
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if re.search('["\t\r\n]', cell) else cell

@@ -1,20 +1,28 @@
 """Alignments reduced to match columns over 21 symbols, for training and for embedding."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from repae.data.match_columns import Layout, all_letters, batches, marked_letters, survey
+from repae.data.match_columns import (
+    Layout,
+    MisfitError,
+    all_letters,
+    batches,
+    marked_letters,
+    survey,
+)
 from repae.data.rows import ALPHABET, GAP, Rows
-from repae.data.sequence_files import first_word, open_sequences
+from repae.data.sequence_files import SequenceFile, first_word, open_sequences
 from repae.errors import UserError
 
 # An ambiguous or rare residue becomes its commonest or nearest standard one; the rest, gaps.
 RECODED = {"B": "D", "Z": "E", "J": "L", "U": "C", "O": "K", "X": "-", "*": "-"}
 SEED_GAP_FRACTION = 0.5
+_SAMPLED_ROWS = 2000
 
 
 def _symbol(character: str) -> int:
@@ -22,13 +30,16 @@ def _symbol(character: str) -> int:
     return ALPHABET.index(standard) if standard in set(ALPHABET) else GAP
 
 
-_SYMBOLS = np.array([_symbol(chr(code).upper()) for code in range(128)], np.uint8)
+SYMBOLS = np.array([_symbol(chr(code).upper()) for code in range(128)], np.uint8)
 
 
 @dataclass(frozen=True)
 class Alignment:
     rows: Rows
-    headers: list[str]  # the id, then any description
+    headers: list[str] = field(repr=False)  # the id, then any description
+    file: SequenceFile = field(repr=False)
+    layout: Layout = field(repr=False)
+    sample: list[bytes] = field(repr=False)  # evenly spread rows as written, inserts and all
 
 
 def read_alignment(
@@ -38,15 +49,21 @@ def read_alignment(
 
     By default that limit applies only to a seed, which marks no inserts and writes gaps as '.'.
     """
-    file = open_sequences(path, record)
-    layout = survey(file)
+    return alignment_of(open_sequences(path, record), max_gap_fraction)
+
+
+def alignment_of(file: SequenceFile, max_gap_fraction: float | None = None) -> Alignment:
+    path, layout = file.path, survey(file)
     headers: list[str] = []
+    sample: list[bytes] = []
+    stride = -(-layout.sequences // _SAMPLED_ROWS)
     values = np.empty((layout.sequences, len(layout.marked)), np.uint8)
     gaps = np.zeros(len(layout.marked), np.int64)
     recoded = np.zeros((len(RECODED), len(layout.marked)), np.int64)
     for batch, lines in batches(file):
         letters = marked_letters(lines, layout)
-        symbols = values[len(headers) : len(headers) + len(batch)] = _SYMBOLS[letters]
+        symbols = values[len(headers) : len(headers) + len(batch)] = SYMBOLS[letters]
+        sample += lines.split(b"\n")[-len(headers) % stride : -1 : stride]
         headers += batch
         gaps += (symbols == GAP).sum(0)
         present = letters.tobytes().upper()
@@ -82,25 +99,26 @@ def read_alignment(
         "recoded": dict(zip(RECODED, recoded[:, keep].sum(1).tolist(), strict=True)),
     }
     columns = [str(number) for number in layout.marked[keep] + 1]
-    return Alignment(Rows(values, "protein", columns, str(path), facts), headers)
+    return Alignment(
+        Rows(values, "protein", columns, str(path), facts), headers, file, layout, sample
+    )
 
 
 def stream_alignment(
-    path: Path, columns: Sequence[str], facts: Mapping[str, Any], record: str | None = None
+    file: SequenceFile, columns: Sequence[str], facts: Mapping[str, Any]
 ) -> Iterator[tuple[list[str], np.ndarray]]:
     """Batches of ids and uint8 (rows, columns), in the columns that a model was trained on.
 
     `columns` and `facts` are those of the training `Rows`. The whole file is checked before this
     returns, so a mistake in it stops the caller before anything is written.
     """
-    file = open_sequences(path, record)
     layout = survey(file)
-    by_marks, picked = _training_columns(path, layout, columns, facts)
+    by_marks, picked = _training_columns(file.path, layout, columns, facts)
 
     def stream() -> Iterator[tuple[list[str], np.ndarray]]:
         for headers, lines in batches(file):
             letters = marked_letters(lines, layout) if by_marks else all_letters(lines)
-            yield [first_word(header) for header in headers], _SYMBOLS[letters.take(picked, 1)]
+            yield [first_word(header) for header in headers], SYMBOLS[letters.take(picked, 1)]
 
     return stream()
 
@@ -125,7 +143,7 @@ def _training_columns(
     if layout.width in by_width and (only_dots or not has_marks):
         return False, by_width[layout.width]
     whole = f" (or all {raw_width} of its alignment)" if raw_width != len(kept) else ""
-    raise UserError(
+    raise MisfitError(
         f"{path}: sequences have {len(layout.marked)} {'match ' if has_marks else ''}columns, but "
         f"the model takes {len(kept)} match columns{whole}; align them to the same family"
     )

@@ -19,10 +19,14 @@ Marking = Literal["reference", "inserts", "none"]
 _BATCH_ROWS, _BATCH_CHARACTERS = 4096, 1 << 20
 _UPPER, _LOWER = string.ascii_uppercase.encode(), string.ascii_lowercase.encode()
 _INSERTS, _MATCHES = _LOWER + b".", _UPPER + b"-~*"
-_IS_MATCH = bytes.maketrans(_INSERTS + _MATCHES, b"\0" * len(_INSERTS) + b"\1" * len(_MATCHES))
+IS_MATCH = bytes.maketrans(_INSERTS + _MATCHES, b"\0" * len(_INSERTS) + b"\1" * len(_MATCHES))
 
 # These six letters make up about a third of a protein.
 _NUCLEOTIDES, _NUCLEOTIDE_SHARE, _ENOUGH_LETTERS = b"ACGTUN", 0.9, 30
+
+
+class MisfitError(UserError):
+    """Rows that are sound, but not of the width that they should have."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +94,10 @@ def survey(file: SequenceFile) -> Layout:
     written, matched = _Widths("columns"), _Widths("match columns")
     done, pattern, same_pattern, has_dots, has_lower_case = 0, b"", True, False, False
     for headers, lines in batches(file):
-        _check_characters(file, done, headers, lines)
+        check_letters(file, done, headers, lines)
         if not done:
-            _check_protein(file, headers, lines)
-            pattern = lines[: lines.index(b"\n") + 1].translate(_IS_MATCH)
-        same_pattern = same_pattern and lines.translate(_IS_MATCH) == pattern * len(headers)
+            pattern = lines[: lines.index(b"\n") + 1].translate(IS_MATCH)
+        same_pattern = same_pattern and lines.translate(IS_MATCH) == pattern * len(headers)
         if not (done and same_pattern):
             written.add(done, headers, lines)
             matched.add(done, headers, lines.translate(None, _INSERTS))
@@ -112,7 +115,7 @@ def survey(file: SequenceFile) -> Layout:
         return layout("inserts", None, np.arange(matched.first))
     if written.misfit:
         misfit = matched.misfit if could_be_a3m and not has_dots else written.misfit
-        raise UserError(
+        raise MisfitError(
             f"{file.path}: {misfit}, so the file is unaligned or truncated; align the sequences "
             "(with hmmalign or MAFFT, say), or download it again"
         )
@@ -137,7 +140,8 @@ def _place(done: int, headers: list[str], row: int) -> str:
     return f"sequence {done + row + 1} ('{first_word(headers[row])[:80]}')"
 
 
-def _check_characters(file: SequenceFile, done: int, headers: list[str], lines: bytes) -> None:
+def check_letters(file: SequenceFile, done: int, headers: list[str], lines: bytes) -> None:
+    """Refuse a batch, which follows `done` rows, unless it is protein."""
     if strange := lines.translate(None, _INSERTS + _MATCHES + b"\n"):
         at = lines.index(strange[:1])
         row, column = lines.count(b"\n", 0, at), at - lines.rfind(b"\n", 0, at)
@@ -145,6 +149,8 @@ def _check_characters(file: SequenceFile, done: int, headers: list[str], lines: 
             f"{file.path}: {_place(done, headers, row)} has {chr(strange[0])!r} at position "
             f"{column}; use only amino-acid letters, '*' and the gaps '-', '.' and '~'"
         )
+    if not done:
+        _check_protein(file, headers, lines)
 
 
 def _check_protein(file: SequenceFile, headers: list[str], lines: bytes) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 from repae.data.binarise import Coded, code_table, few
 from repae.data.coding_rules import CodingRules, ColumnRule
 from repae.data.rows import MISSING, Rows
-from repae.data.tables import open_table
+from repae.data.tables import FrameTable, Table, open_table
 from repae.errors import UserError
 
 
@@ -22,17 +22,18 @@ class BinaryMatrix:
     coding: pd.DataFrame  # as in Traits
 
 
-def read_matrix(path: Path, rules: CodingRules | None = None) -> BinaryMatrix:
+def read_matrix(source: Path | pd.DataFrame, rules: CodingRules | None = None) -> BinaryMatrix:
     """`rows.facts["coding"]` is what `read_matrix_like` needs to read another table this way."""
     rules = rules or CodingRules()
-    table = open_table(path, rules.header)
+    table = _opened(source, rules)
     coded = code_table(table, rules, uniform=True)
     values, ids, columns = _oriented(coded, rules)
     if not (values == 1).any():
-        raise UserError(f"{path}: no cell comes out as 1; check `positive` or `threshold`")
+        raise UserError(f"{table.source}: no cell comes out as 1; check `positive` or `threshold`")
     if not (values == 0).any():
         raise UserError(
-            f"{path}: no cell comes out as 0; an empty cell is missing, so write 0 for absence"
+            f"{table.source}: no cell comes out as 0; "
+            "an empty cell is missing, so write 0 for absence"
         )
 
     if rules.transpose:  # settings for single columns are then about this file's own samples
@@ -54,25 +55,23 @@ def read_matrix(path: Path, rules: CodingRules | None = None) -> BinaryMatrix:
         "missing_cells": int(np.count_nonzero(values == MISSING)),
         "coding": {"columns": columns, "rules": asdict(again)},
     }
-    return BinaryMatrix(Rows(values, "binary", columns, str(path), facts), ids, coded.coding())
+    return BinaryMatrix(Rows(values, "binary", columns, table.source, facts), ids, coded.coding())
 
 
-def read_matrix_like(path: Path, coding: Mapping[str, Any]) -> BinaryMatrix:
+def read_matrix_like(source: Path | pd.DataFrame, coding: Mapping[str, Any]) -> BinaryMatrix:
     """Read a new table into a stored matrix's columns, matched by name and coded the same way."""
     columns, rules = list(coding["columns"]), CodingRules.from_dict(coding["rules"])
-    table = open_table(path, rules.header)
+    table = _opened(source, rules)
     if rules.transpose:
         coded = code_table(table, rules, uniform=True)
         values, ids, found = _oriented(coded, rules)
-        place = {name: at for at, name in enumerate(found)}
-        _refuse_absent(path, [name for name in columns if name not in place])
-        values = values[:, [place[name] for name in columns]]
+        values = pick_columns(values, found, columns, table.source)
     else:
         places = [table.matches(name) for name in columns]
         # Of the genes abcA and ABCA, one does not stand in for the other.
         exact = set(columns)
         _refuse_absent(
-            path,
+            table.source,
             [
                 name
                 for name, at in zip(columns, places, strict=True)
@@ -84,13 +83,39 @@ def read_matrix_like(path: Path, coding: Mapping[str, Any]) -> BinaryMatrix:
         coded = code_table(table, rules, uniform=True, keep_all=True)
         values, ids, _ = _oriented(coded, rules)
     facts = {"sequences": len(ids), "columns": len(columns)}
-    return BinaryMatrix(Rows(values, "binary", columns, str(path), facts), ids, coded.coding())
+    return BinaryMatrix(Rows(values, "binary", columns, table.source, facts), ids, coded.coding())
 
 
-def _refuse_absent(path: Path, absent: Sequence[str]) -> None:
+def read_by_position(source: Path | pd.DataFrame, columns: Sequence[str]) -> BinaryMatrix:
+    """Read a new table into columns whose names mean nothing, such as a synthetic data set's."""
+    rules = CodingRules()
+    coded = code_table(_opened(source, rules), rules, uniform=True)
+    values, ids, found = _oriented(coded, rules)
+    if len(found) != len(columns):
+        raise UserError(
+            f"{coded.source}: has {len(found):,} columns of 0 and 1, but the model takes "
+            f"{len(columns):,}; give those, in the order of its training"
+        )
+    return BinaryMatrix(Rows(values, "binary", list(columns), coded.source), ids, coded.coding())
+
+
+def pick_columns(
+    values: np.ndarray, found: Sequence[str], wanted: Sequence[str], source: str
+) -> np.ndarray:
+    """The `wanted` columns of `values`, whose own are named `found`."""
+    place = {name: at for at, name in enumerate(found)}
+    _refuse_absent(source, [name for name in wanted if name not in place])
+    return values[:, [place[name] for name in wanted]]
+
+
+def _opened(source: Path | pd.DataFrame, rules: CodingRules) -> Table:
+    return open_table(source, rules.header) if isinstance(source, Path) else FrameTable(source)
+
+
+def _refuse_absent(source: str, absent: Sequence[str]) -> None:
     if absent:
         raise UserError(
-            f"{path}: lacks {len(absent):,} of the model's columns ({few(absent)}); "
+            f"{source}: lacks {len(absent):,} of the model's columns ({few(absent)}); "
             "add them, with 0 for absent or NA for unknown"
         )
 

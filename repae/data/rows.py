@@ -26,6 +26,7 @@ class Rows:
     columns: list[str]  # a table's headers, or each match column's number in the file, from 1
     source: str  # the user's file, for messages
     facts: dict[str, Any] = field(default_factory=dict)  # counts that go into dataset.json
+    profile: dict[str, Any] | None = None  # a family's profile HMM, for its models to carry
 
     def save(self, path: Path) -> None:
         info = {key: value for key, value in vars(self).items() if key != "values"}

@@ -1,6 +1,6 @@
 """Telling sequence formats apart, and reading their rows as text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -42,15 +42,14 @@ def open_sequences(path: Path, record: str | None = None) -> SequenceFile:
     return SequenceFile(path, file_format, lambda: _fasta_rows(path))
 
 
+def listed_sequences(rows: Sequence[tuple[str, str]]) -> SequenceFile:
+    """Headers and texts held in memory."""
+    return SequenceFile(Path("sequences"), "fasta", lambda: iter(rows))
+
+
 def holds_sequences(path: Path) -> bool:
     """Whether the file is, or by its name should be, an alignment rather than a table."""
     return _format(path) is not None or bool(_SUFFIXES & {s.lower() for s in path.suffixes[-2:]})
-
-
-def raw_sequences(path: Path, record: str | None = None) -> Iterator[tuple[str, str]]:
-    """Each id with its sequence as written, aligned or not."""
-    for header, text in open_sequences(path, record).rows():
-        yield first_word(header), text
 
 
 def first_word(header: str) -> str:

@@ -1,4 +1,4 @@
-"""Reduce a family's alignment to its match columns."""
+"""Reduce a family's alignment to its match columns, and build their profile HMM."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +9,7 @@ from typer import Option
 from repae.config.datasets import AlignmentReading
 from repae.data.alignments import read_alignment
 from repae.data.headers import parse_headers
+from repae.data.profile import with_profile
 from repae.files import write_tsv
 from repae.progress import log
 
@@ -21,7 +22,7 @@ def main(
 ) -> None:
     settings = AlignmentReading.model_validate_json(reading)
     found = read_alignment(alignment, settings.record, settings.max_gap_fraction)
-    found.rows.save(rows)
+    with_profile(found).save(rows)
     write_tsv(names, pd.DataFrame(parse_headers(found.headers)))
     log.info(
         "%s: %d sequences, %d of %d columns kept, %d residues recoded",

@@ -7,18 +7,16 @@ from typing import Annotated
 import pandas as pd
 from typer import Option
 
-from repae.autoencoder.fitting import fit_runs, validation_measures
+from repae.autoencoder.fitting import fit_job, model_name, validation_measures
 from repae.autoencoder.memory import check_fit
 from repae.autoencoder.model import load_models, save_models
 from repae.autoencoder.sites import input_width
-from repae.autoencoder.stack import Run
 from repae.checkpoint import Checkpoint
 from repae.config.plan import RECIPE_JSON
 from repae.data.rows import Rows
 from repae.data.split import Split
 from repae.files import read_json, write_json
 from repae.hardware import choose_device
-from repae.progress import duration, log
 
 
 def main(
@@ -39,23 +37,16 @@ def main(
     largest = replace(settings, replicas=max(most_replicas, settings.replicas))
     check_fit(largest, input_width(data.kind, len(data.columns)), chosen, data.source)
 
-    gammas = [read_json(knee)["gamma"]] if knee else settings.gammas
-    runs = [Run(gamma, seed + repeat) for gamma in gammas for repeat in range(settings.repeats)]
+    gamma = read_json(knee)["gamma"] if knee else None
     earlier = (model for path in grid or [] for model in load_models(path))
-    ready = {run: model for model in earlier if (run := Run(model.gamma, model.seed)) in runs}
-    missing = [run for run in runs if run not in ready]
-
-    model_name = "R-AE" if settings.replicas > 1 else "S-AE"
-    task = f"{data.source}: {settings.name} {model_name} {'at γ*' if knee else 'grid'}"
     # Not a declared output, since Snakemake deletes those when a job is killed.
     checkpoint = Checkpoint(record.with_suffix(".checkpoint.npz"), checkpoint_seconds)
-    trained = fit_runs(data, parts, settings, missing, chosen, checkpoint, task)
-    ready |= dict(zip(missing, trained.models, strict=True))
+    trained = fit_job(data, parts, settings, seed, chosen, gamma, earlier, checkpoint)
 
-    save_models(models, [ready[run] for run in runs])
+    save_models(models, trained.models)
     content = {
-        "model": model_name.lower(),
-        "models": [validation_measures(ready[run], data, parts, settings) for run in runs],
+        "model": model_name(settings).lower(),
+        "models": [validation_measures(model, data, parts, settings) for model in trained.models],
         "curves": _plain(trained.curves),
         "model_steps": trained.model_steps,
         "seconds": trained.seconds,
@@ -63,10 +54,6 @@ def main(
     }
     write_json(record, content)
     checkpoint.discard()
-    log.info("%s: done in %s on %s", task, duration(trained.seconds), chosen.type)
-    for run in runs:
-        if ready[run].diverged:
-            log.warning("%s: diverged at γ = %g, and will not be scored", task, run.gamma)
 
 
 def _plain(curves: pd.DataFrame) -> dict[str, list]:
