@@ -1,6 +1,8 @@
 """`repae inspect`: what an alignment or a table holds."""
 
 import json
+import re
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +21,8 @@ def inspect_file(file: Path, as_json: bool, record: str | None) -> None:
         return
     width = max(map(len, facts))
     for key, value in facts.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            print(f"\n{_as_table(value)}\n")
+        if key == "coding":
+            _print_coding(value)
         else:
             print(f"{key.replace('_', ' '):{width}}  {_in_words(value)}")
 
@@ -42,10 +44,32 @@ def _describe_alignment(file: Path, record: str | None) -> dict[str, Any]:
     }
 
 
-def _as_table(entries: list[dict[str, Any]], most: int = 100) -> str:
-    import pandas as pd
+def _print_coding(entries: list[dict[str, Any]]) -> None:
+    """The advice for unclear columns is much the same for each, so only the first is in full."""
+    unclear = [entry for entry in entries if entry["role"] == "ambiguous"]
+    advice = unclear[0]["reason"] if unclear else ""
+    for entry in unclear:
+        reason = entry["reason"].removeprefix(f"column '{entry['column']}' ")
+        entry["reason"] = re.split(", so |; ", reason)[0]
+    print(f"\n{_as_table(entries)}")
+    if advice:
+        print("\n" + textwrap.fill(f"An ambiguous column needs a setting. For one: {advice}.", 80))
 
-    return pd.DataFrame(entries).to_string(index=False, max_rows=most)
+
+def _as_table(entries: list[dict[str, Any]], most: int = 100, widest: int = 32) -> str:
+    """Counts are set right and text left. A long cell pushes only its own row along."""
+    columns = []
+    for key in entries[0]:
+        values = [entry[key] for entry in entries[:most]]
+        if any(value not in (None, "") for value in values):
+            cells = [key, *("" if value is None else str(value) for value in values)]
+            width = max(len(cell) for cell in cells if len(cell) <= widest)
+            pad = str.rjust if any(isinstance(value, int) for value in values) else str.ljust
+            columns.append([pad(cell, width) for cell in cells])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    if len(entries) > most:
+        lines.append(f"and {len(entries) - most:,} more, which --json lists")
+    return "\n".join(lines)
 
 
 def _in_words(value: Any, most: int = 12) -> str:

@@ -22,6 +22,50 @@ Record = Annotated[
 ]
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("repae", version("repae"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="Made if need be.")] = Path(),
+) -> None:
+    """Write a commented config and a Slurm profile to edit. Nothing is overwritten."""
+    from repae.cli.init import init_folder
+
+    init_folder(folder)
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    options_metavar="[--demo] [SNAKEMAKE OPTIONS]",
+)
+def run(
+    context: typer.Context,
+    demo: Annotated[bool, typer.Option("--demo", help="Run the offline demo.")] = False,
+) -> None:
+    """Run the workflow on ./config.yaml, or on the file after --configfile.
+
+    Any other option goes to Snakemake, such as -n, --cores 4 or --profile slurm.
+    """
+    from repae.cli.run import run_workflow
+
+    run_workflow(context.args, demo)
+
+
 @app.command()
 def inspect(
     file: Annotated[Path, typer.Argument(help="An alignment or a table.")],
@@ -36,15 +80,28 @@ def inspect(
 
 @app.command()
 def embed(
-    model: Annotated[Path, typer.Argument(help="s-ae.safetensors or r-ae.safetensors.")],
-    file: Annotated[Path, typer.Argument(help="Aligned sequences, or a 0/1 matrix.")],
+    model: Annotated[Path, typer.Argument(help="r-ae.safetensors or s-ae.safetensors.")],
+    file: Annotated[Path, typer.Argument(help="Sequences, aligned or not; or a 0/1 table.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The table of codes to write.")],
+    matches: Annotated[
+        Path | None, typer.Option(help="Also write how each row matched the family.")
+    ] = None,
+    aligned: Annotated[
+        bool | None,
+        typer.Option(
+            "--aligned/--unaligned",
+            help="Take rows as written, or realign them all. By default, gaps mean aligned.",
+        ),
+    ] = None,
+    all_domains: Annotated[
+        bool, typer.Option("--all-domains", help="A row for each copy of the domain.")
+    ] = False,
     record: Record = None,
 ) -> None:
-    """Write each row's code: its id, then one column for each unit."""
+    """Write each row's id and code. A sequence from outside the family gets empty cells."""
     from repae.cli.embed import embed_file
 
-    embed_file(model, file, output, record)
+    embed_file(model, file, output, matches, record, aligned, all_domains)
 
 
 @app.command(
