@@ -1,32 +1,62 @@
 """The files that a fit leaves in its folder."""
 
+import time
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from repae.checkpoint import Checkpoint
 from repae.data.cohort import CohortRows
 from repae.files import read_tsv, write_json, write_tsv
-from repae.rbm.fitting import CAUTION, MEMBERS, Fit
+from repae.rbm.compute import Compute
+from repae.rbm.fitting import CAUTION, MEMBERS, Fit, fit_rbm
 from repae.rbm.machines import Machines
+from repae.rbm.recipes import Paper, Tuned
 
 TABLES = {2: "pairs.tsv", 3: "triples.tsv", 4: "quadruples.tsv"}
 
 
-def write_fit(folder: Path, fit: Fit, cohort: CohortRows, facts: Mapping[str, Any]) -> None:
-    """`facts` about the training go into training.json."""
+def recorded_fit(
+    cohort: CohortRows,
+    recipe: Paper | Tuned,
+    seed: int,
+    compute: Compute,
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Fit, dict[str, Any]]:
+    """A fit, and the facts about its training that go into training.json."""
+    started = time.monotonic()
+    fit = fit_rbm(cohort, recipe, seed, compute, checkpoint)
+    count, traits, hidden = fit.machines.weights.shape
+    return fit, {
+        "caution": CAUTION,
+        "rows": len(cohort.values),
+        "traits": traits,
+        "machines": count,
+        "hidden": hidden,
+        "recipe": type(recipe).__name__.lower(),
+        "settings": asdict(recipe),
+        "seed": seed,
+        "device": "cuda" if compute.cuda else "cpu",
+        "seconds": round(time.monotonic() - started, 1),
+    }
+
+
+def write_fit(
+    folder: Path, fit: Fit, traits: list[str], terms: list[str], facts: Mapping[str, Any]
+) -> None:
+    for name in (TABLES[4], "likelihood.tsv"):  # which another recipe may have left
+        (folder / name).unlink(missing_ok=True)
     for order, table in fit.tables.items():
         write_tsv(folder / TABLES[order], table)
     write_tsv(folder / "history.tsv", fit.history)
     write_tsv(folder / "generated.tsv", fit.generated)
     if fit.likelihood is not None:
         write_tsv(folder / "likelihood.tsv", fit.likelihood)
-    names = {"traits": cohort.names, "covariate_terms": cohort.term_names}
-    fit.machines.save(folder / "rbm.safetensors", names)
-    count, traits, hidden = fit.machines.weights.shape
-    sizes = {"rows": len(cohort.values), "traits": traits, "machines": count, "hidden": hidden}
-    write_json(folder / "training.json", {"caution": CAUTION, **sizes, **facts})
+    fit.machines.save(folder / "rbm.safetensors", {"traits": traits, "covariate_terms": terms})
+    write_json(folder / "training.json", facts)
 
 
 def read_couplings(folder: Path, order: int) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Train a recipe's machines on a cohort or on Ising states, and write their couplings."""
 
-import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -11,9 +9,9 @@ from repae.checkpoint import Checkpoint
 from repae.data.cohort import CohortRows
 from repae.progress import log
 from repae.rbm.compute import Compute
-from repae.rbm.fitting import CAUTION, fit_rbm
+from repae.rbm.fitting import CAUTION
 from repae.rbm.recipes import recipe_from_json
-from repae.rbm.results import write_fit
+from repae.rbm.results import recorded_fit, write_fit
 
 
 def main(
@@ -26,17 +24,11 @@ def main(
     checkpoint_seconds: Annotated[float, Option()],
     machines: Annotated[Path, Option(help="rbm.safetensors; the tables go beside it.")],
 ) -> None:
-    started, folder = time.monotonic(), machines.parent
+    folder = machines.parent
     compute, chosen = Compute.on(device, threads), recipe_from_json(recipe, settings)
     cohort = CohortRows.load(rows)
     checkpoint = Checkpoint(folder / "checkpoint.npz", checkpoint_seconds)
-    fit = fit_rbm(cohort, chosen, seed, compute, checkpoint)
-    facts = {
-        "recipe": recipe,
-        "settings": asdict(chosen),
-        "device": "cuda" if compute.cuda else "cpu",
-        "seconds": round(time.monotonic() - started, 1),
-    }
-    write_fit(folder, fit, cohort, facts)
+    fit, facts = recorded_fit(cohort, chosen, seed, compute, checkpoint)
+    write_fit(folder, fit, cohort.names, cohort.term_names, facts)
     checkpoint.discard()
     log.info("%s: couplings written. %s", folder, CAUTION)
