@@ -4,7 +4,6 @@ Each is a pure function of the seed and the replica. So a model does not depend 
 neighbours in the stack, all values of γ see the same draws, and resuming needs no stored state.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -33,9 +32,10 @@ class Draws:
             for inputs, outputs in pairwise(widths)
         ]
 
-    def normal_start(self, shapes: Iterable[tuple[int, int]]) -> list[np.ndarray]:
+    def founders(self, sizes: list[int], rows: int) -> np.ndarray:
+        """A row for each unit, different ones within a level as far as the rows go."""
         generator = self._generator(_START)
-        return [generator.standard_normal(shape, np.float32) for shape in shapes]
+        return np.concatenate([generator.choice(rows, n, replace=n > rows) for n in sizes])
 
     def noise(self, index: int, shape: tuple[int, ...]) -> np.ndarray:
         """Uniform noise with a spread of 1, as bytes in steps of NOISE_STEP."""

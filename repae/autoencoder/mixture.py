@@ -27,7 +27,8 @@ from repae.autoencoder.stack import Run, Stack, TrainingRows
 from repae.autoencoder.weights import working_type
 from repae.data.redundancy import identical_rows
 
-_START_SPREAD = 0.05
+_START_ROWS = 4000
+_PRIOR_ROWS = 5  # the weight of the family's frequencies in a unit's first profile
 _CONSENSUS_ROWS = 12_000
 _SCALE_POWER = 1.5
 _LEAST_SPREAD = 0.01  # keeps the scale of a nearly silent unit finite
@@ -71,13 +72,14 @@ class MixtureStack(Stack):
         self.adam = Adam(self.master)
 
     def _start(self, draws: Draws) -> list[Tensor]:
-        sites, units = self.data.sites, sum(self.sizes)
-        shapes = (units, self.data.points.shape[1] + 1), (units, sites.width)
-        encoder, profiles = (torch.from_numpy(noise) for noise in draws.normal_start(shapes))
-        return [
-            _START_SPREAD * encoder,
-            2 * _START_SPREAD * profiles + (sites.mean + 1e-3).log().cpu(),
-        ]
+        """Each unit starts as the mean of the rows nearest to a random one."""
+        sites, points = self.data.sites, self.data.points[:_START_ROWS]
+        founders = points[draws.founders(self.sizes, len(points))]
+        members = level_softmax(100 * founders @ points.T, self.sizes)
+        counts = members @ sites.inputs(self.data.values[:_START_ROWS]) + _PRIOR_ROWS * sites.mean
+        profiles = counts / (members.sum(1, keepdim=True) + _PRIOR_ROWS)
+        encoder = functional.pad(0.5 * functional.normalize(members @ points), (0, 1))
+        return [encoder, (profiles + 1e-3).log()]
 
     def _draw(self, draws: Draws, index: int) -> dict[str, np.ndarray]:
         rows = super()._draw(draws, index)["rows"]
