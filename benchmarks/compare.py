@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FAMILIES = ["PF12464", "PF00684", "PF00397", "PF00595"]
 FEATURES = [80, 160, 240, 320, 1000]
 SEEDS = [0, 1, 2]
+STUDIES = ["families", "synthetic"]
 SMALL = {"name": "small", "features": 60, "columns": 196, "rows": 18_750, "feature_rate": 0.04}
 
 
@@ -38,6 +39,11 @@ def configs(data: Path) -> dict[str, dict]:
             "autoencoder": {"recipes": ["paper"], "baselines": []},
         }
     }
+    for precision in ("float32", "bfloat16"):
+        same = {"precision": precision, "repeats": len(SEEDS)}
+        recipes = {"recipes": ["paper", "tuned"], "paper": same | {"gammas": [0.02]}, "tuned": same}
+        autoencoder = recipes | {"replicated": "knee", "baselines": []}
+        runs[f"precision_{precision}"] = runs["paper"] | {"autoencoder": autoencoder}
     for seed in SEEDS:
         runs[f"families{seed}"] = {"seed": seed, "families": families}
         runs[f"synthetic{seed}"] = {"seed": seed, "synthetic": synthetic}
@@ -51,7 +57,9 @@ def run_all(runs: dict[str, dict], out: Path, cores: int) -> None:
     for name, config in runs.items():
         (out / name).mkdir(parents=True, exist_ok=True)
         (out / name / "config.yaml").write_text(yaml.safe_dump(config))
+        folders = [f"{s}/{entry['name']}" for s in STUDIES for entry in config.get(s, [])]
         command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--keep-going"]
+        command += [(out / name / folder / "scores.tsv").resolve() for folder in folders]
         command += ["--cores", str(each), "--max-threads", "1", "--scheduler", "greedy"]
         command += ["--quiet", "rules", "progress", "--configfile", "config.yaml"]
         running.append(subprocess.Popen(command, cwd=out / name))
@@ -108,20 +116,39 @@ def grid_table(folder: Path, shown: dict[str, tuple[str, str]]) -> pd.DataFrame:
     return pd.DataFrame(rows).T.reset_index(names="γ")
 
 
+def precision_table(out: Path) -> pd.DataFrame:
+    rows = {}
+    for title, (study, column) in {
+        "Q": ("families", "q"),
+        "Retrieved": ("synthetic", "retrieved"),
+    }.items():
+        for precision in ("float32", "bfloat16"):
+            seeds = read(out, f"precision_{precision}/{study}/*/*/repeats.tsv").groupby("model")[
+                column
+            ]
+            rows[f"{title}, {precision}"] = seeds.agg(lambda s: f"{s.mean():.3f} ± {s.std():.3f}")
+    return pd.DataFrame(rows).reset_index(names="")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=ROOT / "results" / "compare")
     parser.add_argument("--cores", type=int, default=os.cpu_count())
+    parser.add_argument("--only", help="run just the studies whose names match, and write nothing")
     parser.add_argument("--tables-only", action="store_true", help="use the results as they are")
     given = parser.parse_args()
     if not given.tables_only:
-        run_all(configs(given.data), given.out, given.cores)
+        runs = {k: run for k, run in configs(given.data).items() if re.match(given.only or "", k)}
+        run_all(runs, given.out, given.cores)
+    if given.only:
+        return
 
     family = {"Wrong residues": ("error", "{:.1f}"), "Q": ("q", "{:.2f}")}
     family |= {"Accuracy": ("centroid_accuracy", "{:.2f}"), "D*": ("active_units", "{}")}
     tables = family_tables(given.out) | {
         "synthetic": synthetic_table(given.out),
+        "precision": precision_table(given.out),
         "paper-family": grid_table(given.out / "paper/families/PF12464/paper", family),
         "paper-synthetic": grid_table(
             given.out / "paper/synthetic/small/paper", {"Retrieved": ("retrieved", "{:.0%}")}
