@@ -40,6 +40,7 @@ class Family(AlignmentReading, Trained):
     taxids: UserPath | None = None
     labels: UserPath | None = None
     look_up: bool = True
+    reference: str | None = Field(None, min_length=1)  # the sequence whose numbering cards use
     published: Published | None = None
     mark: str | None = None  # families with a mark are circled in the figure of Q
 

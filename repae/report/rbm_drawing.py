@@ -31,10 +31,10 @@ class Drawn:
         save_figure(self.figure, path, self.data)
 
 
-def short(name: str) -> str:
+def short(name: str, longest: int = _LONGEST_NAME) -> str:
     """Long names lose their middle: both ends tell survey items apart."""
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+    half = longest // 2
+    return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def colour_limit(matrix: np.ndarray) -> float:
