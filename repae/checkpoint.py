@@ -13,11 +13,13 @@ import numpy as np
 from repae.files import atomic
 from repae.progress import log
 
+_VERSION = 1  # raise it when a trainer's saved state changes meaning
+
 
 def fingerprint(*parts: object) -> str:
     """A digest of everything a run depends on: arrays by content, the rest by `repr`."""
     digest = hashlib.sha256()
-    for part in parts:
+    for part in (_VERSION, *parts):
         if isinstance(part, np.ndarray):
             digest.update(repr((part.shape, part.dtype)).encode())
             digest.update(np.ascontiguousarray(part).data)
@@ -58,6 +60,8 @@ class Checkpoint:
             return None
         try:
             with self.path.open("rb") as stream, np.load(stream) as stored:
+                if stored.zip.testzip():  # a damaged shape would stop NumPy short of the checksum
+                    raise zipfile.BadZipFile
                 arrays = dict(stored)
             matches, threads = arrays.pop("fingerprint") == run, arrays.pop("threads")
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
