@@ -1,6 +1,6 @@
 # For training on a GPU. PyPI's torch for Linux brings CUDA and Triton, and installs on a login
 # node that has no GPU. The versions are those of constraints.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
@@ -9,6 +9,7 @@ dependencies:
       - ete3==3.1.3
       - six
       - filelock==4.7.0
+      - jinja2
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
@@ -21,8 +22,6 @@ dependencies:
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
-      - snakemake[reports]==9.27.2
-      - snakemake-executor-plugin-slurm==2.8.0
       - torch==2.13.0
       - typer==0.35.0
       - urllib3==2.8.1

@@ -18,7 +18,7 @@ _BASE_MINUTES = 15  # imports from a busy shared disk, and compiling kernels
 _MARGIN = 3  # on time, for slower nodes
 _FLOPS = 2e10  # of one core
 _GPU_CORES = 200  # what a GPU is worth in training
-_SECONDS_PER_THREAD = 20  # below this much work each, more threads only wait for one another
+_SECONDS_PER_THREAD = 30  # below this much work each, more threads only wait for one another
 _SYMBOLS = 21  # inputs for each column of an alignment
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst", ".zip"}
 
@@ -120,6 +120,14 @@ def scoring(shape: Shape, recipe: Recipe) -> Need:
     memory = 8 * models * count_weights(widths) + 2 * _coding_bytes(shape, recipe)
     flops = models * shape.rows * (2 * count_weights(widths) + 2000 * widths[len(widths) // 2])
     return Need(memory, flops / _FLOPS)
+
+
+def cards(shape: Shape, recipe: Recipe) -> Need:
+    """One model's codes of a sample of the rows, and the letters of each unit's members."""
+    sample = shape._replace(rows=min(shape.rows, 20_000))
+    weights = count_weights(recipe.widths(shape.inputs))
+    memory = 8 * recipe.repeats * weights + 8 * shape.cells + 2 * _coding_bytes(sample, recipe)
+    return Need(memory, 8 * sample.rows * weights / _FLOPS)
 
 
 def baselines(shape: Shape, recipe: Recipe) -> Need:

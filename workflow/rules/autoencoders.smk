@@ -17,6 +17,7 @@ rule train_grid:
     threads: up_to(8, training)
     resources:
         **asking(training),
+        **TURNS,
         # Not among the params, so that changing them trains nothing again.
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,
@@ -69,6 +70,7 @@ rule train_final:
     threads: up_to(8, training)
     resources:
         **asking(training),
+        **TURNS,
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,
     params:

@@ -68,6 +68,7 @@ rule train_cohort:
     threads: up_to(8, training_rbm)
     resources:
         **asking(training_rbm),
+        **TURNS,
         # Not among the params, so that changing them trains nothing again.
         device=CONFIG.device,
         checkpoint_seconds=CONFIG.checkpoint_seconds,

@@ -1,12 +1,7 @@
-# Needs: CONFIG. Makes: what the rules ask of a scheduler, and the setting that each job runs in.
+# Needs: CONFIG. Makes: what the rules ask of a scheduler.
 
 import shutil
-from importlib.metadata import version
 
-from snakemake.jobs import GroupJob, Job
-from snakemake.settings.types import DeploymentMethod
-
-import repae
 from repae.config import needs
 
 
@@ -24,32 +19,12 @@ def trains_on_gpu():
 ON_GPU = trains_on_gpu()
 TRAINING_ENV = "../../envs/cuda.yaml" if ON_GPU else ENV
 
-if "downloads" not in workflow.global_resources:
-    workflow.register_resource("downloads", 2)
+# A training job sizes its stacks for a whole GPU, so without a cluster the jobs take turns.
+TURNS = {"local_gpu": lambda w: int(workflow.local_exec)} if ON_GPU else {}
 
-# Snakemake limits the threads of OpenMP and BLAS, but not numba's.
-PREFIX = "set -euo pipefail; export NUMBA_NUM_THREADS=$OMP_NUM_THREADS; "
-if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    # Conda puts the job's environment where the active one stood in PATH, which may not be first.
-    PREFIX += 'PATH="$CONDA_PREFIX/bin:$PATH"; '
-    # For envs/*.post-deploy.sh.
-    os.environ.update(REPAE_PACKAGE=repae.__path__[0], REPAE_VERSION=version("repae"))
-shell.prefix(PREFIX)
-
-
-def refused(job):
-    """Whether a step has named what is wrong, which more memory or time will not mend."""
-    logs = [Path(log) for log in job.log if Path(log).exists()]
-    return any(b"repae: error:" in log.read_bytes() for log in logs)
-
-
-def unless_refused(retries):
-    return property(lambda job: 0 if refused(job) else retries.fget(job))
-
-
-# Snakemake retries every kind of failure, and has no setting for telling them apart.
-for job_class in (Job, GroupJob):
-    job_class.restart_times = unless_refused(job_class.restart_times)
+for resource, at_once in {"downloads": 2, "local_gpu": 1}.items():
+    if resource not in workflow.global_resources:
+        workflow.register_resource(resource, at_once)
 
 
 def asking(estimate):
@@ -89,6 +64,16 @@ def training(w, input):
 
 def scoring(w, input):
     return needs.scoring(needs.stored_shape(input.rows), plan(w).recipe(w.recipe))
+
+
+def making_cards(w, input):
+    return needs.cards(needs.stored_shape(input.rows), plan(w).recipe(w.recipe))
+
+
+def paging(w, input):
+    """The page holds the figures and tables of every data set."""
+    count = sum(len(getattr(CONFIG, study)) for study in STUDIES)
+    return needs.Need(memory=2e7 * count, seconds=10 * count)
 
 
 def fitting_baselines(w, input):
