@@ -21,7 +21,7 @@ from repae.rbm.intervals import Verdict, judge
 from repae.rbm.pseudolikelihood import WIDE, Derivatives, Regressions, with_diagonal
 from repae.rbm.recipes import Tuned
 from repae.rbm.sample import Sample
-from repae.rbm.scores import Scores, triple_places
+from repae.rbm.scores import Scores, omitted_variance, triple_places
 
 _NARROW = 0.5
 _FINAL_SPREADS = (_NARROW, 0.15, 0.04, 0.0)
@@ -200,6 +200,7 @@ def grow_machine(
             checkpoint.save(run, growth.state())
     log.info("finding the intervals of all pairs and triples")
     triples = scores.triples(adjusted=True)
-    verdicts = {2: judge(scores.pairs(triples.omitted_variance())), 3: judge(triples)}
+    pairs = scores.pairs(omitted_variance(triples, growth.sample.traits))
+    verdicts = {2: judge(pairs), 3: judge(triples)}
     growth.finish(verdicts)
     return growth.result(verdicts)

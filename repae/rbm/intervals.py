@@ -14,7 +14,6 @@ from scipy.special import erfc, expit, logit, rel_entr
 _Z = 1.959964  # 95% intervals
 _UNBOUNDED = 20.0  # an end this far from the fitted value is no bound at all
 _LOCAL_RATIO = 5
-_FEW_ROWS = 10  # with less information than this, a squared score has wild tails
 
 
 @dataclass(frozen=True)
@@ -25,12 +24,6 @@ class Evidence:
     step: np.ndarray  # the efficient score over its information
     information: np.ndarray
     skew: np.ndarray  # the score's third cumulant over its variance
-
-    def omitted_variance(self) -> float:
-        """The mean square of the couplings fitted as 0, by the method of moments."""
-        weights = (self.fitted == 0) * self.information / (self.information + _FEW_ROWS)
-        excess = self.information * self.step**2 - 1
-        return max(float(weights @ excess / max(weights @ self.information, 1)), 0)
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,19 @@ twice and a triple three times.
 """
 
 import math
+from itertools import combinations
 
 import numpy as np
 
 from repae.data.interactions import sigmoid
-from repae.rbm.couplings import pair_matrix
+from repae.rbm.couplings import all_sets, pair_matrix
 from repae.rbm.intervals import Evidence
 from repae.rbm.missingness import Observed
 from repae.rbm.pseudolikelihood import Derivatives, Products, Regressions, with_diagonal
 
 _RIDGE = 0.01  # only to invert regressions with too few rows
 _PARTNERS = 4
+_FEW_ROWS = 10  # with less information than this, a squared score has wild tails
 _MOMENTS_AT_ONCE = 2**25
 _CELL_SIGNS = np.array([1.0, -1.0, -1.0, 1.0])[:, None]  # of the cells 11, 10, 01 and 00
 
@@ -46,6 +48,23 @@ def triple_places(triples: np.ndarray, traits: int) -> np.ndarray:
     return math.comb(traits, 3) - 1 - (a * (a - 1) * (a - 2) // 6 + b * (b - 1) // 2 + c)
 
 
+def omitted_variance(triples: Evidence, traits: int) -> np.ndarray:
+    """For each pair [j, k], the mean square of its triples that are fitted as 0.
+
+    By the method of moments. Such triples gather round strong pairs, so each pair has its own
+    estimate. That rests on few scores, so it may not fall below the estimate from all triples.
+    """
+    weights = (triples.fitted == 0) * triples.information / (triples.information + _FEW_ROWS)
+    terms = weights * (triples.information * triples.step**2 - 1), weights * triples.information
+    sums = np.zeros((2, traits, traits))
+    for pair in combinations(all_sets(traits, 3).T, 2):
+        for total, term in zip(sums, terms, strict=True):
+            np.add.at(total, pair, term)
+    excess, information = sums + sums.mT
+    overall = max(terms[0].sum() / max(terms[1].sum(), 1), 0)
+    return np.maximum(excess / np.maximum(information, 1), overall)
+
+
 class Scores:
     def __init__(self, regressions: Regressions, theta: np.ndarray, at: Derivatives) -> None:
         self.regressions, self.sample, self.theta, self.at = (
@@ -72,8 +91,8 @@ class Scores:
         residual -= variance * self.regressions.predict(self.newton, features, products)
         return features, products, np.stack([residual, variance, variance * (1 - 2 * chance)])
 
-    def pairs(self, omitted_variance: float = 0.0) -> Evidence:
-        """`omitted_variance` is the mean square of the triples that the model leaves out."""
+    def pairs(self, omitted: np.ndarray | float = 0.0) -> Evidence:
+        """`omitted` is the mean square of each pair's triples that the model leaves out."""
         traits, fitted = self.sample.traits, self.theta[self.regressions.pairs]
 
         def work(part: slice) -> list[np.ndarray]:
@@ -89,7 +108,7 @@ class Scores:
             step, information = self.observed.discount(self.observed.of_partner, step, information)
             leaked = self.observed.leaked_variance(pair_matrix(fitted, traits), information)
             information = 1 / (1 / information + leaked)
-        information = 1 / (1 / information + omitted_variance * self._exposure())
+        information = 1 / (1 / information + omitted * self._exposure())
         pool, upper = _Pool(len(fitted)), np.triu_indices(traits, 1)
         for side in (upper, upper[::-1]):
             pool.add(np.arange(len(fitted)), step[side], information[side], skew[side])
