@@ -9,6 +9,7 @@ import numpy as np
 from repae.data.cohort_limits import MAX_LEVELS, MAX_TRAITS
 from repae.data.rows import MISSING
 from repae.errors import UserError
+from repae.progress import log
 from repae.storage import Format
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _FORMAT = Format("cohort", 1)
 _KNOTS = (0, 0.02, 0.2, 0.4, 0.6, 0.8, 0.98, 1)
+_COMMON = 0.2  # of the rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class CohortRows:
                 f"{source}: {len(names)} traits have too many triples to test; "
                 f"list at most {MAX_TRAITS} under `traits`"
             )
+        if covariates is not None:
+            values, covariates = _with_known_covariates(values, covariates, source)
         if constant := np.flatnonzero(~((values == 0).any(0) & (values == 1).any(0))).tolist():
             raise UserError(f"{source}: {names[constant[0]]} never varies; more rows are needed")
         terms = [
@@ -66,23 +70,33 @@ def prevalence(values: np.ndarray) -> np.ndarray:
     return (values == 1).sum(axis=0) / (values != MISSING).sum(axis=0)
 
 
+def _with_known_covariates(
+    values: np.ndarray, covariates: "pd.DataFrame", source: str
+) -> tuple[np.ndarray, "pd.DataFrame"]:
+    """A row that lacks a covariate cannot be adjusted, and even a few make false discoveries."""
+    known = covariates.notna().all(axis=1).to_numpy()
+    if known.all():
+        return values, covariates
+    gaps = ", ".join(f"{name}: {n}" for name, n in covariates.isna().sum().items() if n)
+    if known.mean() < 0.5:
+        raise UserError(
+            f"{source}: most rows lack a covariate ({gaps}); fill it in, "
+            "take it out of `covariates`, or keep only the rows that have it"
+        )
+    log.warning("%s: skipped %d rows that lack a covariate (%s)", source, (~known).sum(), gaps)
+    return values[known], covariates[known]
+
+
 def _terms(column: "pd.Series", source: str) -> list[tuple[str, np.ndarray]]:
     """One term for each level, or each knot of a piecewise linear curve, but the best filled.
 
     A straight line would leave a curved effect of age to pass for couplings.
     """
-    known = column.notna().to_numpy()
-    if not known.any():
-        return []
     if column.dtype.kind in "fiu":
-        numbers = column.to_numpy(float, na_value=np.nan)
-        levels = np.unique(numbers[known])
-        if len(levels) > len(_KNOTS):
-            levels = np.unique(np.quantile(numbers[known], _KNOTS, method="nearest"))
-        shapes = [
-            np.where(known, np.interp(numbers, levels, peak), 0).astype(np.float32)
-            for peak in np.eye(len(levels))
-        ]
+        numbers = column.to_numpy(float)
+        levels = _knots(numbers)
+        peaks = np.eye(len(levels))
+        shapes = [np.interp(numbers, levels, peak).astype(np.float32) for peak in peaks]
     else:
         codes, levels = column.factorize(sort=True)
         if len(levels) > MAX_LEVELS:
@@ -93,4 +107,14 @@ def _terms(column: "pd.Series", source: str) -> list[tuple[str, np.ndarray]]:
         shapes = [codes == code for code in range(len(levels))]
     terms = [(f"{column.name}={level}", shape) for level, shape in zip(levels, shapes, strict=True)]
     del terms[np.argmax([shape.sum() for shape in shapes])]
-    return terms if known.all() else [*terms, (f"{column.name} missing", ~known)]
+    return terms
+
+
+def _knots(numbers: np.ndarray) -> np.ndarray:
+    """A value that many rows share, as 0 among pack-years, is one knot and takes no others."""
+    levels, counts = np.unique(numbers, return_counts=True)
+    if len(levels) <= len(_KNOTS):
+        return levels
+    common = counts > len(numbers) * _COMMON
+    spread = np.quantile(levels[~common], _KNOTS, weights=counts[~common], method="inverted_cdf")
+    return np.union1d(spread, levels[common])

@@ -65,13 +65,16 @@ def test_csv_leaves_missing_cells_empty(tmp_path):
     assert (tmp_path / "t.csv").read_text() == "trait_1,trait_2,trait_3\n0,,1\n,1,\n"
 
 
-def test_covariates_become_terms():
-    frame = pd.DataFrame(
-        {"dose": [0, 0, 2, np.nan], "site": pd.Categorical(list("bbac")), "x": np.nan}
-    )
-    cohort = CohortRows.of(np.eye(4, dtype=np.uint8), list("abcd"), frame)
-    assert cohort.term_names == ["dose=2.0", "dose missing", "site=a", "site=c"]
-    assert cohort.terms.T.tolist() == [[0, 0, 1, 0], [0, 0, 0, 1], [0, 0, 1, 0], [0, 0, 0, 1]]
+def test_covariates_become_terms(caplog):
+    frame = pd.DataFrame({"dose": [0, 0, 2, 0, np.nan], "site": pd.Categorical(list("bbacd"))})
+    values = np.eye(5, 4, dtype=np.uint8)
+    cohort = CohortRows.of(values, list("abcd"), frame)
+    assert cohort.values.tolist() == values[:4].tolist()
+    assert "skipped 1 rows that lack a covariate (dose: 1)" in caplog.text
+    assert cohort.term_names == ["dose=2.0", "site=a", "site=c"]
+    assert cohort.terms.T.tolist() == [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
+    with pytest.raises(UserError, match=r"most rows lack a covariate \(dose: 1, x: 2\)"):
+        CohortRows.of(values, list("abcd"), frame.assign(x=[np.nan, np.nan, 1, 2, 3]))
 
 
 def test_cohorts_past_the_limits_are_refused():

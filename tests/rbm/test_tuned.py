@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logsumexp, softmax
 
 from repae.data.cohort import CohortRows, prevalence
 from repae.data.interactions import Interactions
@@ -15,6 +15,7 @@ from repae.rbm.couplings import all_sets, averaged_couplings
 from repae.rbm.fitting import fit_rbm, member_places
 from repae.rbm.growth import grow_machine
 from repae.rbm.recipes import Tuned
+from tests.rbm import exact
 
 
 def fit(values, covariates=None, compute=None, **settings):
@@ -72,6 +73,25 @@ def test_intervals_allow_for_many_triples_too_weak_to_find():
     assert counts["planted_covered"] / counts["planted_intervals"] > 0.9
 
 
+def test_the_strongest_pairs_are_covered_when_a_hidden_frailty_drives_all_traits():
+    """Every set then interacts, and the weak triples gather round the strong pairs."""
+    frailty, sets, covered = np.linspace(-6, 6, 41), all_sets(24, 2), []
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        loadings, base = random.uniform(0.3, 1.6, 24), np.log(np.geomspace(0.4, 0.01, 24))
+        odds, chances = base + np.outer(frailty, loadings), softmax(-(frailty**2) / 2)
+        values = random.random((20_000, 24)) < expit(random.choice(odds, 20_000, p=chances))
+
+        def log_chance(rows, odds=odds, chances=chances):
+            return logsumexp(rows @ odds.T - np.logaddexp(0, odds).sum(1), b=chances, axis=1)
+
+        strongest = np.argsort(-loadings[sets].prod(axis=1))[:25]
+        true = [exact.coupling(log_chance, pair, values[:300] * 1) for pair in sets[strongest]]
+        pairs = in_order(fit(values).tables[2]).iloc[strongest]
+        covered += list(~((pairs.low > true) | (pairs.high < true)))
+    assert np.mean(covered) > 0.9
+
+
 def test_the_stored_machine_has_the_reported_couplings(compute):
     truth, values = planted(1, traits=9)
     result = fit(values, compute=compute)
@@ -114,9 +134,17 @@ def test_covariates_remove_curved_and_categorical_confounding():
     odds = np.column_stack([((age - 50) / 18) ** 2 - 1] * 2 + [1.5 * (centre == 1)] * 2)
     values = random.random(odds.shape) < expit(odds)
     assert (fit(values).tables[2].q_value < 1e-6).sum() == 2
-    age[:50] = np.nan
+    age[:2000] = np.nan  # as a level of their own, these rows would stay confounded
     covariates = pd.DataFrame({"age": age, "centre": pd.Categorical(centre)})
     assert fit(values, covariates).tables[2].q_value.min() > 0.05
+
+
+def test_a_covariate_that_is_mostly_zero_is_still_a_curve():
+    random = np.random.default_rng(0)
+    dose = (random.lognormal(2, 1, 100_000) * (random.random(100_000) < 0.15)).round()
+    values = random.random((100_000, 4)) < expit(2 * np.log1p(dose) - 4)[:, None]
+    for table in fit(values, pd.DataFrame({"dose": dose})).tables.values():
+        assert table.q_value.min() > 0.05
 
 
 def test_a_missing_mediator_leaks_no_direct_coupling():

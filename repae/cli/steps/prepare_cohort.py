@@ -21,6 +21,7 @@ def main(
     covariates: Annotated[str, Option(help="A list of columns, as JSON.")] = "[]",
 ) -> None:
     traits = read_traits(table, CodingRules.from_json(rules), json.loads(covariates))
-    CohortRows.of(traits.values, traits.names, traits.covariates, str(table)).save(rows)
+    cohort = CohortRows.of(traits.values, traits.names, traits.covariates, str(table))
+    cohort.save(rows)
     write_tsv(coding, traits.coding)
-    log.info("%s: %d rows and %d traits", table, *traits.values.shape)
+    log.info("%s: %d rows and %d traits", table, *cohort.values.shape)
