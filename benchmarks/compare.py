@@ -20,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 FAMILIES = ["PF12464", "PF00684", "PF00397", "PF00595"]
 FEATURES = [80, 160, 240, 320, 1000]
 SEEDS = [0, 1, 2]
+PRECISIONS = ["float32", "bfloat16"]
 STUDIES = ["families", "synthetic"]
 SMALL = {"name": "small", "features": 60, "columns": 196, "rows": 18_750, "feature_rate": 0.04}
 
@@ -32,20 +33,22 @@ def configs(data: Path) -> dict[str, dict]:
     taxonomy = {"taxdump": found("taxdump.tar.gz"), "speclist": found("speclist.txt*")}
     shared = {"outdir": ".", "taxonomy": taxonomy | {"online": False}}
     synthetic = [{"name": f"d{size}", "features": size} for size in FEATURES]
+    small = SMALL | {"paper": {"learning_rate": 1e-3, "epochs": 200}}
+    lean = {"baselines": [], "replicated": "knee"}  # the final models do not need an R-AE grid
+    paper = {"baselines": [], "recipes": ["paper"]}
     runs = {
-        "paper": {
-            "families": families[:1],
-            "synthetic": [SMALL | {"paper": {"learning_rate": 1e-3, "epochs": 200}}],
-            "autoencoder": {"recipes": ["paper"], "baselines": []},
-        }
+        "paper_family": {"families": families[:1], "autoencoder": lean | paper},
+        "paper_synthetic": {"synthetic": [small], "autoencoder": paper},
     }
-    for precision in ("float32", "bfloat16"):
+    for precision in PRECISIONS:
         same = {"precision": precision, "repeats": len(SEEDS)}
-        recipes = {"recipes": ["paper", "tuned"], "paper": same | {"gammas": [0.02]}, "tuned": same}
-        autoencoder = recipes | {"replicated": "knee", "baselines": []}
-        runs[f"precision_{precision}"] = runs["paper"] | {"autoencoder": autoencoder}
+        tuned = lean | {"tuned": same}
+        both = tuned | {"recipes": ["paper", "tuned"], "paper": same | {"gammas": [0.02]}}
+        runs[f"{precision}_family"] = {"families": families[:1], "autoencoder": tuned}
+        runs[f"{precision}_synthetic"] = {"synthetic": [small], "autoencoder": both}
     for seed in SEEDS:
         runs[f"families{seed}"] = {"seed": seed, "families": families}
+        runs[f"families{seed}"]["autoencoder"] = {"replicated": "knee"}
         runs[f"synthetic{seed}"] = {"seed": seed, "synthetic": synthetic}
         runs[f"synthetic{seed}"]["autoencoder"] = {"baselines": []}
     return {name: shared | config for name, config in runs.items()}
@@ -117,17 +120,16 @@ def grid_table(folder: Path, shown: dict[str, tuple[str, str]]) -> pd.DataFrame:
 
 
 def precision_table(out: Path) -> pd.DataFrame:
-    rows = {}
-    for title, (study, column) in {
-        "Q": ("families", "q"),
-        "Retrieved": ("synthetic", "retrieved"),
-    }.items():
-        for precision in ("float32", "bfloat16"):
-            seeds = read(out, f"precision_{precision}/{study}/*/*/repeats.tsv").groupby("model")[
-                column
+    columns = {}
+    for title, run in {"Q": "family", "Retrieved": "synthetic"}.items():
+        for precision in PRECISIONS:
+            seeds = read(out, f"{precision}_{run}/*/*/*/repeats.tsv").groupby("model")[
+                title.lower()
             ]
-            rows[f"{title}, {precision}"] = seeds.agg(lambda s: f"{s.mean():.3f} ± {s.std():.3f}")
-    return pd.DataFrame(rows).reset_index(names="")
+            columns[f"{title}, {precision}"] = seeds.agg(
+                lambda s: f"{s.mean():.3f} ± {s.std():.3f}"
+            )
+    return pd.DataFrame(columns).reset_index(names="")
 
 
 def main() -> None:
@@ -149,9 +151,10 @@ def main() -> None:
     tables = family_tables(given.out) | {
         "synthetic": synthetic_table(given.out),
         "precision": precision_table(given.out),
-        "paper-family": grid_table(given.out / "paper/families/PF12464/paper", family),
+        "paper-family": grid_table(given.out / "paper_family/families/PF12464/paper", family),
         "paper-synthetic": grid_table(
-            given.out / "paper/synthetic/small/paper", {"Retrieved": ("retrieved", "{:.0%}")}
+            given.out / "paper_synthetic/synthetic/small/paper",
+            {"Retrieved": ("retrieved", "{:.0%}")},
         ),
     }
     page = ROOT / "docs" / "results.md"

@@ -9,8 +9,6 @@ from itertools import pairwise
 
 import torch
 
-_GPU_LANES = 7  # while one lane's kernel starts or drains, the others keep the memory busy
-
 
 @cache
 def has_triton(device: torch.device) -> bool:
@@ -21,9 +19,9 @@ def has_triton(device: torch.device) -> bool:
     return bool(compiler and find_spec("triton"))
 
 
-def split_lanes(networks: int, device: torch.device) -> list[slice]:
+def split_lanes(networks: int, gpu_lanes: int, device: torch.device) -> list[slice]:
     """A CPU takes one network through a whole round, while its weights are in the cache."""
-    count = min(networks, _GPU_LANES) if device.type == "cuda" else networks
+    count = min(networks, gpu_lanes) if device.type == "cuda" else networks
     edges = [networks * lane // count for lane in range(count + 1)]
     return [slice(*pair) for pair in pairwise(edges)]
 

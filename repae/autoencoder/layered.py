@@ -4,7 +4,6 @@ The loss is L_err + γ L_reg, summed over a batch of B rows, and its slopes are 
 """
 
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
 
 import torch
@@ -12,7 +11,7 @@ from torch import Tensor
 
 from repae.autoencoder.adam import AdamWeights
 from repae.autoencoder.draws import Draws
-from repae.autoencoder.lanes import has_triton, side_by_side, split_lanes
+from repae.autoencoder.lanes import has_triton
 from repae.autoencoder.networks import Layered, keep_top_
 from repae.autoencoder.recipe import Layers, Recipe
 from repae.autoencoder.replicas import pull_
@@ -44,6 +43,8 @@ def choose_weights(recipe: Recipe, form: Layers, device: torch.device) -> type[W
 
 
 class LayeredStack(Stack):
+    gpu_lanes = 7  # while one lane's kernel starts or drains, the others keep the memory busy
+
     def __init__(self, data: TrainingRows, recipe: Recipe, runs: list[Run], count: int) -> None:
         assert isinstance(recipe.form, Layers)
         self.form, self.widths = recipe.form, recipe.widths(data.sites.width)
@@ -52,7 +53,6 @@ class LayeredStack(Stack):
         weights = choose_weights(recipe, self.form, self.device)
         dtype = working_type(recipe.precision if weights.keeps_copy else "float32", self.device)
         self.working = [layer.to(dtype) for layer in self.master]
-        self.lanes = split_lanes(len(self.source), self.device)
         self.weights = [
             weights([w[lane] for w in self.master], [w[lane] for w in self.working], data, recipe)
             for lane in self.lanes
@@ -64,18 +64,7 @@ class LayeredStack(Stack):
             layers[-1][-1] = self.data.sites.mean_logits()
         return [pad_layer(layer, last=layer is layers[-1]) for layer in layers]
 
-    def _steps(self) -> None:
-        self.rows = self.given["rows"].index_select(1, self.source)  # (ROUND, S, B)
-        rates, ramps = self.given["schedule"].T
-        gammas = (self.gammas * ramps[:, None, None, None]).contiguous()
-
-        def steps(lane: int) -> None:
-            for step, both in enumerate(zip(rates, gammas[:, self.lanes[lane]], strict=True)):
-                self._step(step, *both, lane)
-
-        side_by_side([partial(steps, lane) for lane in range(len(self.lanes))], self.device)
-
-    def _step(self, step: int, rate: Tensor, gammas: Tensor, lane: int = 0) -> None:
+    def _step(self, step: int, rate: Tensor, gammas: Tensor, lane: int) -> None:
         weights, rows = self.weights[lane], self.rows[step, self.lanes[lane]]
         code, last = len(self.widths) // 2, len(self.widths) - 2
         inputs = [weights.read(rows)]

@@ -21,6 +21,7 @@ from repae.autoencoder.adam import Adam
 from repae.autoencoder.consensus import consensus
 from repae.autoencoder.draws import NOISE_STEP, Draws
 from repae.autoencoder.networks import Mixture, level_shares, level_softmax
+from repae.autoencoder.one_hot import one_hot_rows
 from repae.autoencoder.recipe import Levels, Recipe
 from repae.autoencoder.schedule import ROUND
 from repae.autoencoder.stack import Run, Stack, TrainingRows
@@ -59,7 +60,7 @@ def unit_scales(memberships: Tensor) -> Tensor:
 
 
 class MixtureStack(Stack):
-    """`master` holds the encoders (S, H, D + 1) and the profiles' logits (S, H, N)."""
+    """`master` holds the encoders (S, H, D + 1) and the profiles' logits (S, N, H)."""
 
     data: LinkedRows
 
@@ -69,7 +70,7 @@ class MixtureStack(Stack):
         self.sizes = self.form.sizes(recipe.code_units(data.sites.width), len(data.values))
         super().__init__(data, recipe, runs, count)
         self.dtype = working_type(recipe.precision, self.device)
-        self.adam = Adam(self.master)
+        self.adams = [Adam([layer[lane] for layer in self.master]) for lane in self.lanes]
 
     def _start(self, draws: Draws) -> list[Tensor]:
         """Each unit starts as the mean of the rows nearest to a random one."""
@@ -79,7 +80,7 @@ class MixtureStack(Stack):
         counts = members @ sites.inputs(self.data.values[:_START_ROWS]) + _PRIOR_ROWS * sites.mean
         profiles = counts / (members.sum(1, keepdim=True) + _PRIOR_ROWS)
         encoder = functional.pad(0.5 * functional.normalize(members @ points), (0, 1))
-        return [encoder, (profiles + 1e-3).log()]
+        return [encoder, (profiles + 1e-3).log().T.contiguous()]
 
     def _draw(self, draws: Draws, index: int) -> dict[str, np.ndarray]:
         rows = super()._draw(draws, index)["rows"]
@@ -87,36 +88,35 @@ class MixtureStack(Stack):
         targets = draws.walk(index, rows, self.data.neighbours, self.form.walk)
         return {"rows": rows, "noise": noise, "targets": targets}
 
-    def _step(self, step: int, rate: Tensor, gammas: Tensor) -> None:
-        data, (encoder, profiles) = self.data, self.master
-        rows, noise, targets = (self.given[key][step] for key in ("rows", "noise", "targets"))
-        points = torch.add(data.points[rows], noise, alpha=self.form.noise * NOISE_STEP)
-        points = functional.pad(points, (0, 1), value=1.0).to(self.dtype)[self.source]
-        targets = data.sites.inputs(data.values[targets]).to(self.dtype)[self.source]
-        temperature = self.gammas * data.values.shape[1]
+    def _step(self, step: int, rate: Tensor, gammas: Tensor, lane: int) -> None:
+        data, adam, source = self.data, self.adams[lane], self.source[self.lanes[lane]]
+        (encoder, profiles), (encoder_slope, profile_slope) = adam.master, adam.gradients
+        noise, walked = (self.given[key][step][source] for key in ("noise", "targets"))
+        points = data.points[self.rows[step, self.lanes[lane]]]
+        points = points.add_(noise, alpha=self.form.noise * NOISE_STEP)
+        points = functional.pad(points, (0, 1), value=1.0).to(self.dtype)
+        targets = one_hot_rows(data.sites, data.values[walked], self.dtype)
+        temperature = self.gammas[self.lanes[lane]] * data.values.shape[1]
 
-        log_profiles = data.sites.log_probabilities(profiles)
-        # Odds against the background are small, which bfloat16 needs; no softmax below can tell.
-        odds = (log_profiles - data.sites.mean_logits()).to(self.dtype)
-        evidence = (odds @ targets.mT).float().div_(temperature)
+        log_profiles = data.sites.log_probabilities(profiles.flatten(1)).view_as(profiles)
+        evidence = targets.log_odds(log_profiles).mT
         scores = (encoder.to(self.dtype) @ points.mT).float()
         shares = level_softmax(scores, self.sizes)
-        credit = level_softmax(evidence.add_(scores), self.sizes)  # the shares, having seen y
+        credit = level_softmax(scores.addcdiv_(evidence, temperature), self.sizes)  # having seen y
 
-        encoder_slope, profile_slope = self.adam.gradients
         torch.mul(shares.sub_(credit).to(self.dtype) @ points, temperature, out=encoder_slope)
-        credit = credit.to(self.dtype)
-        total_credit = credit.sum(2, keepdim=True, dtype=torch.float32)
-        torch.mul(log_profiles.exp_(), total_credit, out=profile_slope).sub_(credit @ targets)
-        self.adam.step(rate)
+        credit = credit.to(self.dtype).mT
+        total_credit = credit.sum(1, keepdim=True, dtype=torch.float32)
+        torch.mul(log_profiles.exp_(), total_credit, out=profile_slope).sub_(targets.count(credit))
+        adam.step(rate)
 
     def _optimiser_state(self) -> list[Tensor]:
-        return self.adam.state()
+        return [tensor for adam in self.adams for tensor in adam.state()]
 
     def kept(self, run: int) -> Mixture:
         """All of the run's replicas; until they are finished, the code is the first one's."""
         encoders, profiles = (layer[run] for layer in self.members)
-        finest = self.data.sites.log_probabilities(profiles[:, : self.sizes[0]])
+        finest = self.data.sites.log_probabilities(profiles.mT[:, : self.sizes[0]])
         own = torch.arange(sum(self.sizes), device=self.device)[:, None]
         layers = [
             self.data.axes,

@@ -6,6 +6,7 @@ A stack holds S = runs × R networks, each run's replicas side by side; an S-AE 
 import weakref
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from repae.autoencoder import replicas, schedule
 from repae.autoencoder.draws import Draws
+from repae.autoencoder.lanes import side_by_side, split_lanes
 from repae.autoencoder.networks import Network
 from repae.autoencoder.recipe import Recipe
 from repae.autoencoder.schedule import ROUND
@@ -36,6 +38,8 @@ class TrainingRows:
 class Stack(ABC):
     """Rounds of steps, and the pull after each. A subclass says what a step is."""
 
+    gpu_lanes = 1
+
     def __init__(self, data: TrainingRows, recipe: Recipe, runs: list[Run], count: int) -> None:
         self.data, self.recipe, self.runs, self.count = data, recipe, runs, count
         self.rounds = schedule.count_rounds(recipe, len(data.values))
@@ -48,6 +52,7 @@ class Stack(ABC):
         self.source = torch.tensor([distinct.index(key) for key in keys], device=device)
         gammas = torch.tensor([run.gamma for run in runs], device=device)
         self.gammas = gammas.repeat_interleave(count)[:, None, None]
+        self.lanes = split_lanes(len(keys), self.gpu_lanes, device)
 
         self.master = [torch.stack(same).to(device)[self.source] for same in self._starts()]
         self.members = [layer.unflatten(0, (len(runs), count)) for layer in self.master]
@@ -68,8 +73,8 @@ class Stack(ABC):
         """One network's first weights."""
 
     @abstractmethod
-    def _step(self, step: int, rate: Tensor, gammas: Tensor) -> None:
-        """Take this step of the round, for every network."""
+    def _step(self, step: int, rate: Tensor, gammas: Tensor, lane: int) -> None:
+        """Take this step of the round, for every network of the lane."""
 
     @abstractmethod
     def kept(self, run: int) -> Network:
@@ -106,8 +111,15 @@ class Stack(ABC):
             self._pull()
 
     def _steps(self) -> None:
-        for step, (rate, ramp) in enumerate(self.given["schedule"]):
-            self._step(step, rate, self.gammas * ramp)
+        self.rows = self.given["rows"].index_select(1, self.source)  # (ROUND, S, B)
+        rates, ramps = self.given["schedule"].T
+        gammas = (self.gammas * ramps[:, None, None, None]).contiguous()
+
+        def steps(lane: int) -> None:
+            for step, both in enumerate(zip(rates, gammas[:, self.lanes[lane]], strict=True)):
+                self._step(step, *both, lane)
+
+        side_by_side([partial(steps, lane) for lane in range(len(self.lanes))], self.device)
 
     def _pull(self) -> None:
         for members, centre in zip(self.members, self.centres, strict=True):

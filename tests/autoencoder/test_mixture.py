@@ -43,7 +43,7 @@ def sites_of(values, device="cpu"):
 
 
 def plain_loss(encoder, profiles, points, targets, sizes, temperature):
-    log_likelihood = targets @ profiles.unflatten(1, (21, -1)).log_softmax(1).flatten(1).T
+    log_likelihood = targets @ profiles.unflatten(0, (21, -1)).log_softmax(0).flatten(0, 1)
     scores, loss = points @ encoder[:, :-1].T + encoder[:, -1], 0
     for start, stop in pairwise(np.cumsum([0, *sizes])):
         shares = scores[:, start:stop].log_softmax(1)
@@ -51,11 +51,12 @@ def plain_loss(encoder, profiles, points, targets, sizes, temperature):
     return temperature * loss
 
 
-def test_steps_match_plain_autograd(device):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.01), ("bfloat16", 0.1)])
+def test_steps_match_plain_autograd(precision, tolerance, device):
     values, runs = clades()[0], [Run(0.1, 3), Run(0.4, 4)]
     rows = TrainingRows(torch.tensor(values, device=device), sites_of(values, device), None)
     data = link_rows(rows, LEVELS)
-    stack = MixtureStack(data, RECIPE, runs, 2)
+    stack = MixtureStack(data, replace(RECIPE, precision=precision), runs, 2)
     starts = [layer.cpu().double() for layer in stack.master]
     stack.train_round(0)
     stack.train_round(1)
@@ -78,7 +79,7 @@ def test_steps_match_plain_autograd(device):
             optimiser.step()
         for trained, expected, start in zip(stack.master, weights, starts, strict=True):
             moved = (expected - start[member]).norm()
-            assert (trained[member].cpu() - expected).norm() < 0.01 * moved
+            assert (trained[member].cpu() - expected).norm() < tolerance * moved
 
 
 def test_units_find_clades_at_both_scales_and_survive_storage(device, tmp_path):
