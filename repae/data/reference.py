@@ -16,7 +16,7 @@ _MOST_SUGGESTIONS = 5000
 
 def reference_numbering(file: SequenceFile, wanted: str) -> pd.DataFrame:
     """The `residue` and `position` of sequence `id` at each match `column` that it fills."""
-    name, text = _find(file, wanted.strip())
+    name, text = _find(file, wanted.strip().removeprefix(">"))
     letters = pd.Series(list(text))
     is_residue = letters.str.isalpha()
     count, span = int(is_residue.sum()), _RANGE.search(name)
@@ -40,13 +40,14 @@ def reference_numbering(file: SequenceFile, wanted: str) -> pd.DataFrame:
 
 
 def _find(file: SequenceFile, wanted: str) -> tuple[str, str]:
-    """The row with this id; failing that, the only one that has it but for its range or case."""
+    """The row with this id; failing that, the only one that goes by it, as in sp|P08622|DNAJ_ECOLI."""
     folded, loose, alike = wanted.casefold(), {}, []
     for header, text in file.rows():
         name = first_word(header)
+        whole = _RANGE.sub("", name).casefold()
         if name == wanted:
             return name, text
-        if folded in (name.casefold(), _RANGE.sub("", name).casefold()):
+        if folded in (name.casefold(), whole, *whole.split("|")):
             loose[name] = text
         elif len(alike) < _MOST_SUGGESTIONS and name[:2].casefold() == folded[:2]:
             alike.append(name)

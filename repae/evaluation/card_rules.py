@@ -7,4 +7,5 @@ LEAST_DRAWN = 0.1  # smaller contrasts are left out of a logo
 LEAST_LISTED = 0.3  # a label's correlation with a unit on training rows, to be on its card
 TRACKS = 0.5  # a held-out correlation from which a unit is said to track a label
 FEWEST_TEST_ROWS = 5  # of a label, for that correlation to be quoted without a warning
+SAME = 0.9  # the correlation from which a unit repeats one on an earlier card
 RECURS = 0.7  # a unit's correlation with its partner under another seed

@@ -10,6 +10,7 @@ from repae.data.redundancy import identical_rows
 from repae.data.rows import Rows
 from repae.data.split import Split
 from repae.evaluation import card_rules, code_map, tracking
+from repae.evaluation.correlation import between_columns
 from repae.evaluation.members import Members, consensus_sequence, contrasts
 from repae.evaluation.q import Encoder
 
@@ -51,6 +52,7 @@ def make_cards(
     values, members = data.values[rows], Members.of(codes)
     letters = contrasts(members.inside, values, data.kind)
     units = _informative(members, letters, tracked)
+    units["same_as"] = _repeated(codes, units.unit.to_numpy())
     columns = pd.DataFrame({"column": data.columns})
     if data.kind == "protein":
         columns["consensus"] = consensus_sequence(values)
@@ -81,6 +83,16 @@ def _informative(members: Members, letters: pd.DataFrame, tracked: pd.DataFrame)
     distinctive = sizeable & (units.contrast >= card_rules.LEAST_CONTRAST)
     units = units[distinctive | (units.merit.notna() & (sizes > 0))]
     return units.sort_values(["merit", "members"], ascending=False).drop(columns="merit")
+
+
+def _repeated(codes: np.ndarray, units: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """For each of `units`, the first one before it that says the same and is itself no repeat."""
+    alike = between_columns(codes[:, units], codes[:, units]) >= card_rules.SAME
+    first = np.full(len(units), -1)
+    for at in range(len(units)):
+        earlier = np.flatnonzero(alike[at, :at] & (first[:at] < 0))
+        first[at] = earlier[0] if len(earlier) else -1
+    return pd.arrays.IntegerArray(units[first], first < 0)
 
 
 def _top_rows(

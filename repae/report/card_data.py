@@ -35,7 +35,8 @@ def deck_data(deck: CardDeck, most_bytes: int) -> dict[str, Any]:
     data = {"anchor": deck.anchor, "protein": deck.protein, "total": len(units)}
     data["columns"] = _plain(columns).to_dict("list")
     cards, room = [], most_bytes - len(compact(data))
-    for card in _plain(units[["unit", "members", "share", "recurrence"]], 4).to_dict("records"):
+    facts = units[["unit", "members", "share", "recurrence", "same_as"]]
+    for card in _plain(facts, 4).to_dict("records"):
         card |= {key: by_unit[card["unit"]] for key, by_unit in lists.items()}
         if (room := room - len(compact(card))) < 0:
             break

@@ -2,12 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from repae.evaluation.code_map import OTHER, UNLABELLED
-from repae.report.dataset_figures import say
-from repae.report.rbm_drawing import heat_map, short
+from repae.report.drawing import Drawn, heat_map, say, short
 from repae.report.style import new_figure
 
 # Paul Tol's muted palette, which colour-blind readers can tell apart.
@@ -17,7 +15,7 @@ _MOST_SOURCES = 3
 _ROW_INCHES = 0.155
 
 
-def code_space(points: pd.DataFrame, title: str) -> Figure:
+def code_space(points: pd.DataFrame, title: str) -> Drawn:
     """A panel for each source of labels."""
     sources = [*points.groupby("source", sort=False)][:_MOST_SOURCES]
     figure, panels = new_figure(len(sources), 1, width=8, height=4.8)
@@ -34,20 +32,20 @@ def code_space(points: pd.DataFrame, title: str) -> Figure:
             names = [f"{short(name, 40)} ({sizes[name]:,})" for name in colours]
             place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
             panel.legend(keys, names, title=short(source, 40), **place)
-        panel.set(xticks=[], yticks=[], xlabel="The axes have no meaning; only closeness has")
+        panel.set(xticks=[], yticks=[], xlabel="Only closeness counts: the axes have no meaning")
         panel.spines[:].set_visible(False)
         panel.set_title(f"{title}: {len(own):,} distinct training rows", loc="left")
-    return figure
+    return Drawn(figure, points)
 
 
-def labels_by_units(table: pd.DataFrame, title: str) -> Figure:
+def labels_by_units(table: pd.DataFrame, title: str) -> Drawn:
     cells = table.filter(like="unit_")
     height = 1.5 + _ROW_INCHES * max(len(table), 6)
     figure, (panel,) = new_figure(1, 1, 4 + _ROW_INCHES * max(cells.shape[1], 12), height)
     figure.suptitle(title, x=0.01, ha="left", size=10)
     if table.empty:
         say(panel, "no label to test")
-        return figure
+        return Drawn(figure, table)
     image = heat_map(panel, cells.to_numpy(float), 1)
     panel.set(aspect="auto", xlabel="Unit (boxed: the label's best on the training rows)")
     units = [int(name.removeprefix("unit_")) for name in cells]
@@ -63,4 +61,4 @@ def labels_by_units(table: pd.DataFrame, title: str) -> Figure:
         panel.add_artist(Rectangle(corner, 1, 1, fill=False, linewidth=0.7, in_layout=False))
     shrink = min(1, 2.5 / height)
     figure.colorbar(image, label="Correlation on the test rows", location="left", shrink=shrink)
-    return figure
+    return Drawn(figure, table)

@@ -68,7 +68,7 @@ def _couplings(folder: Path, name: str) -> pd.DataFrame:
 def _examples(pairs: pd.DataFrame) -> str:
     told = []
     for pair in pairs.head(3).itertuples():
-        span = "" if pd.isna(pair.low) else f", {_odds(pair.low)} to {_odds(pair.high)}"
+        span = "" if pd.isna(pair.low) else f"; {_odds(pair.low)} to {_odds(pair.high)}"
         told.append(f"{pair.a} with {pair.b} (odds ratio {_odds(pair.coupling)}{span})")
     return listed(told)
 
@@ -88,11 +88,10 @@ def _discoveries(folder: Path, pairs: pd.DataFrame, triples: pd.DataFrame) -> It
         yield f"The best supported: {_examples(direct)}."
     plain = read_tsv(folder / "figures/matrix.tsv", _MEMBERS).merge(pairs, on=["a", "b"])
     correlated = plain[plain.correlation.abs() >= _CORRELATED]
-    if len(correlated):
+    if indirect := len(correlated) - (correlated.q_value < LEVEL).sum():
         yield (
             f"Of {counted(len(correlated), 'pair')} with a plain correlation of {_CORRELATED} or "
-            f"more, {len(correlated) - (correlated.q_value < LEVEL).sum():,} show no sign of a "
-            "direct link: other traits may account for them."
+            f"more, {indirect:,} cannot be shown to be direct: other traits may account for them."
         )
     if len(threefold):
         yield (

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from repae.evaluation.card_rules import TRACKS
 from repae.report.blocks import (
     CardDeck,
     Column,
@@ -30,10 +29,10 @@ def dataset_section(results: Results) -> Section:
         about += f", from {Path(dataset['source']).name}."
         if dataset["labels"]:
             about += f" {glance['coverage']:.0%} can be placed among {dataset['labels']:,} labels."
-        figures = [(f"{len(reading.cards):,}", "informative units")]
+        figures = [(f"{len(reading.distinct):,}", "distinct features")]
         if len(reading.tested):
-            tracked = (reading.tested.test_correlation >= TRACKS).sum()
-            figures += [(f"{tracked:,} of {len(reading.tested):,}", "testable labels tracked")]
+            tracked = f"{len(reading.tracked):,} of {len(reading.tested):,}"
+            figures += [(tracked, "testable labels tracked")]
         others = [recipe for recipe in results.recipes if recipe != reading.recipe]
         parts = [
             *_units(reading, reading.recipe),
@@ -58,7 +57,7 @@ def _glance(reading: Reading) -> dict[str, Any]:
     glance = {"rows": dataset["sequences"], "score": own[measure], "active": own.active_units}
     if measure == "q":
         glance["coverage"] = dataset["labelled"] / dataset["sequences"]
-        glance |= {"cards": len(reading.cards), "interval": interval(own.q_low, own.q_high)}
+        glance |= {"features": len(reading.distinct), "interval": interval(own.q_low, own.q_high)}
     else:
         glance["features"] = dataset["features"]
     if (rival := reading.rival) is not None:

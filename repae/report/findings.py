@@ -59,12 +59,20 @@ class Reading:
     def cards(self) -> pd.DataFrame:
         return self.results.table(self.recipe, "cards/units")
 
+    @property
+    def distinct(self) -> pd.DataFrame:
+        return self.cards[self.cards.same_as.isna()]
+
     @cached_property
     def tested(self) -> pd.DataFrame:
         """The labels with enough test rows to speak of one by one."""
         labels = self.results.of_main_model(self.recipe, "label_scores")
         labels = labels.reindex(columns=["name", "unit", "test_rows", "test_correlation"])
         return labels[labels.test_rows >= FEWEST_TEST_ROWS].dropna(subset="test_correlation")
+
+    @property
+    def tracked(self) -> pd.DataFrame:
+        return self.tested[self.tested.test_correlation >= TRACKS]
 
     def score(self, row: pd.Series) -> str:
         if "q" in row:
@@ -87,31 +95,32 @@ class Reading:
             yield from self._comparisons(self.rival)
 
     def _features(self) -> Iterator[str]:
-        stable = (self.cards.recurrence >= RECURS).sum()
-        again = f"; {stable:,} came back when it was trained again from another random start"
+        distinct = self.distinct
+        stable = (distinct.recurrence >= RECURS).sum()
+        again = f" Trained again from another random start, it found {stable:,} of them again."
         yield (
-            f"The model found {counted(len(self.cards), 'informative unit')}, each a group of "
-            f"{self.noun}s with something in common"
-            f"{again if self.cards.recurrence.notna().any() else ''}."
+            f"The model found {counted(len(distinct), 'distinct feature')} with its "
+            f"{self.own.units:,.0f} units. Each is a group of {self.noun}s with something in "
+            f"common.{again if distinct.recurrence.notna().any() else ''}"
         )
         if len(self.tested):
-            tracked = self.tested[self.tested.test_correlation >= TRACKS]
-            largest = tracked.loc[
-                (tracked.test_correlation**4 * tracked.test_rows).nlargest(9).index
-            ]
+            tracked = self.tracked
+            merit = tracked.test_correlation**4 * tracked.test_rows
+            clearest = tracked.loc[merit.sort_values(ascending=False).index].drop_duplicates("unit")
             examples = [
                 f"{label.name} (unit_{label.unit}, r = {label.test_correlation:.2f})"
-                for label in largest.drop_duplicates("unit").head(3).itertuples()
+                for label in clearest.head(3).itertuples()
             ]
             yield (
-                f"Without seeing a label, it gave {len(tracked):,} of the "
-                f"{counted(len(self.tested), 'label')} with enough test {self.noun}s a unit that "
-                f"tracks it (held-out r ≥ {TRACKS})"
-                f"{', among them ' + listed(examples) if examples else ''}."
+                f"It never saw a label, yet {len(tracked):,} of the "
+                f"{counted(len(self.tested), 'label')} with enough test {self.noun}s are tracked "
+                f"by a unit (held-out r ≥ {TRACKS}). The clearest: {listed(examples)}."
+                if examples
+                else f"No unit tracks any label (held-out r ≥ {TRACKS})."
             )
 
     def _comparisons(self, rival: pd.Series) -> Iterator[str]:
-        verbs = {"ahead": "beats", "level": "is level with", "behind": "falls behind"}
+        verbs = {"ahead": "is ahead of", "level": "is level with", "behind": "falls behind"}
         measure = "Its score Q is" if "q" in rival else "It retrieves"
         yield (
             f"It {verbs[standing(self.own, rival)]} the best simpler method, "
@@ -214,9 +223,9 @@ class Reading:
                 "Stability not measured",
                 "Only one seed gave a model, so any unit may be an accident of it. Set repeats: 2.",
             )
-        elif (unstable := (self.cards.recurrence < RECURS).mean()) > _MANY:
+        elif (unstable := (self.distinct.recurrence < RECURS).mean()) > _MANY:
             yield Caution(
                 "Unstable units",
-                f"{unstable:.0%} of the informative units did not come back under another seed "
+                f"{unstable:.0%} of the features did not come back under another seed "
                 f"(r < {RECURS}). Check a unit's card before building on it.",
             )

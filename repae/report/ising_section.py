@@ -29,11 +29,8 @@ def ising_section(folder: Path, size: int, recipes: list[str]) -> Section:
     )
     temperatures = listed(f"{temperature:g}" for temperature in recovery.temperature.unique())
     findings = [
-        *(
-            f"From {samples:,} samples, the {recipe} recipe recovers a bond's strength with a "
-            f"typical error of {means.bond_error[recipe]:.1%}."
-            for recipe in recipes
-        ),
+        f"From {samples:,} samples, a bond's strength is recovered with a typical error of "
+        f"{listed(f'{means.bond_error[name]:.1%} by the {name} recipe' for name in recipes)}.",
         f"Over all pairs, bonded or not, the {lead} recipe's error is {own_error:.3f} in log odds, "
         f"against {rival_error:.3f} for the best usual tool, {rival} (mean over T = "
         f"{temperatures}; one simulation each, so a small difference may be chance).",
@@ -47,9 +44,13 @@ def ising_section(folder: Path, size: int, recipes: list[str]) -> Section:
     table = Table("Every case", note, recovery, _COLUMNS, folder / "recovery.tsv")
     by_temperature = picture("By temperature", "temperatures", 1)
     checks = picture("Couplings by order", "orders", 5), picture("During training", "training", 6)
+    shown = (
+        f"These are of the {'paper' if 'paper' in recipes else 'tuned'} recipe, from "
+        f"{samples:,} samples at T = {recovery.temperature.min():g}."
+    )
     parts = [
         Part("Recovery", "", [by_temperature, picture("By sample size", "sample_sizes", 3), table]),
-        Part("Checks", "", [*checks]),
+        Part("Checks", shown, [*checks]),
     ]
     figures = [
         (f"{means.bond_error[lead]:.1%}", f"error per bond, {lead}"),

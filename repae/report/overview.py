@@ -19,7 +19,7 @@ _RIVAL = Column("rival", "Best simpler method")
 _LABELLED = [
     Column("rows", "Rows", ",.0f"),
     Column("coverage", "Labelled", ".0%"),
-    Column("cards", "Informative units", ",.0f"),
+    Column("features", "Distinct features", ",.0f"),
     Column("score", "Q", "z.2f"),
     Column("interval", "95% interval"),
     _RIVAL,

@@ -40,8 +40,6 @@ def render_page(
         loader=jinja2.PackageLoader("repae.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.policies["json.dumps_function"] = compact
     environment.filters["relative"] = lambda path: path.relative_to(outdir).as_posix()

@@ -2,17 +2,20 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from repae.rbm.fitting import CAUTION, MEMBERS, Fit, coupling_matrix, member_places
-from repae.report.rbm_drawing import COUPLING, Drawn, colour_limit, heat_map, short
+from repae.report.drawing import COUPLING, Drawn, colour_limit, heat_map, say, short
 from repae.report.style import BLUE, GREY, RED, new_figure
 
 _LEVEL = 0.05
-_NAMED_TRAITS = 100
+_SIDE_BY_SIDE, _NAMED_TRAITS = 30, 100
+_BAR = {"shrink": 0.5, "aspect": 30, "pad": 0.01, "extend": "both"}
 _EDGES = 150
 _LISTED_TRIPLES = 15
 _ORDER_NAMES = {2: "pairs", 3: "triples", 4: "quadruples"}
@@ -31,18 +34,21 @@ def beside_correlation(
     places, pairs = pd.Index(names).get_indexer(arranged), fit.tables[2]
     plain = correlation[np.ix_(places, places)]
     np.fill_diagonal(plain, 0)
-    side = float(np.clip(2 + 0.085 * len(names), 4.2, 8))
-    figure, panels = new_figure(1, 2, side, side + 0.6)
+    if len(names) <= _SIDE_BY_SIDE:
+        figure, panels = new_figure(1, 2, 5, 5.6)
+    else:
+        side = min(3 + 0.1 * len(names), 10)
+        figure, panels = new_figure(2, 1, side, side + 0.7)
     shown = [
         (coupling_matrix(pairs, arranged), "Direct: given all other traits", COUPLING),
         (plain, "Plain correlation", "Pearson's r"),
     ]
     for panel, (matrix, title, unit) in zip(panels, shown, strict=True):
         image = heat_map(panel, matrix, colour_limit(matrix))
-        figure.colorbar(image, label=unit, location="bottom", shrink=0.5, aspect=30, extend="both")
+        figure.colorbar(image, label=unit, location="bottom", **_BAR)
         panel.set_title(title)
         if len(names) <= _NAMED_TRAITS:
-            size, labels = min(8, 430 / len(names)), [short(name) for name in arranged]
+            size, labels = min(8, 540 / len(names)), [short(name) for name in arranged]
             panel.set_xticks(range(len(names)), labels, rotation=90, size=size)
             panel.set_yticks(range(len(names)), labels, size=size)
             panel.tick_params(length=0)
@@ -53,8 +59,9 @@ def beside_correlation(
 
 def training(fit: Fit, names: list[str]) -> Drawn:
     steps = {step: coupling_matrix(pairs, names) for step, pairs in fit.history.groupby("step")}
-    last, columns = max(steps), min(len(steps), 4)
-    figure, panels = new_figure(-(-len(steps) // columns), columns, 2.3, 2.3)
+    last, rows = max(steps), -(-len(steps) // 5)
+    columns = -(-len(steps) // rows)
+    figure, panels = new_figure(rows, columns, 2, 2.1)
     for panel, (step, matrix) in zip(panels, steps.items(), strict=False):
         image = heat_map(panel, matrix, colour_limit(steps[last]))
         in_rounds = "final machine" if step == last else f"round {step}"
@@ -62,21 +69,18 @@ def training(fit: Fit, names: list[str]) -> Drawn:
     for panel in panels[len(steps) :]:
         panel.set_axis_off()
     figure.colorbar(image, ax=panels, label=COUPLING, shrink=0.8, extend="both")
-    figure.suptitle("Couplings during training, trait by trait")
+    figure.suptitle("Each panel is the matrix of all pairs of traits")
     return Drawn(figure, fit.history)
 
 
 def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
     """A histogram for each order, and the leading triples. `true_triples` marks planted ones."""
-    figure, panels = new_figure(2, 2, 4.6, 3.2)
-    histograms = []
-    for panel, order in zip(panels[:3], _ORDER_NAMES, strict=True):
-        panel.set_title(f"{order}-point couplings")
-        if not len(fit.tables.get(order, ())):
-            reason = "too few traits" if order in fit.tables else "0 in this recipe's machine"
-            panel.text(0.5, 0.5, reason, ha="center", color=GREY)
-            panel.set_axis_off()
-            continue
+    present = [order for order in _ORDER_NAMES if len(fit.tables.get(order, ()))]
+    figure = Figure(figsize=(9.6, 6.4), layout="constrained")
+    above, below = figure.subfigures(2, 1, height_ratios=(3, 4))
+    panels, histograms = above.subplots(1, len(present), squeeze=False)[0], []
+    for panel, order in zip(panels, present, strict=True):
+        panel.set_title(_ORDER_NAMES[order].capitalize())
         values = fit.tables[order]["coupling"].to_numpy()
         reach = 1.02 * np.abs(values).max() or 1
         counts, edges = np.histogram(values, 61, (-reach, reach))
@@ -85,13 +89,19 @@ def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
             planted = np.histogram(values[true_triples], edges)[0]
             panel.stairs(planted, edges, fill=True, color=RED, label="in the true model")
             panel.legend()
-        panel.set(xlabel=COUPLING, ylabel=_ORDER_NAMES[order], yscale="log")
+        panel.set(xlabel=COUPLING, ylabel="how many", yscale="log")
         panel.locator_params("x", nbins=6)
-        panel.set_ylim(0.5, max(2 * counts.max(), 10))
+        panel.set_ylim(0.6, max(2 * counts.max(), 10))
         centres = (edges[1:] + edges[:-1]) / 2
         histograms.append(pd.DataFrame({"order": order, "coupling": centres, "sets": counts}))
+    _leading_triples(below.subplots(), fit.tables[3].head(_LISTED_TRIPLES))
+    return Drawn(figure, pd.concat(histograms))
 
-    top, panel = fit.tables[3].head(_LISTED_TRIPLES), panels[3]
+
+def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
+    if top.empty:
+        say(panel, "too few traits for a triple")
+        return
     heights = -np.arange(len(top))
     reach = 1.5 * top["coupling"].abs().max() + 1
     panel.hlines(heights, top["low"].clip(-reach), top["high"].clip(upper=reach), color=GREY)
@@ -101,11 +111,10 @@ def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
     )
     panel.axvline(0, color="black", linewidth=0.6)
     labels = [" × ".join(map(short, members)) for members in top[MEMBERS[:3]].to_numpy()]
-    panel.set_yticks(heights, labels, size=6.5)
+    panel.set_yticks(heights, labels, size=8)
     tested = top["q_value"].notna().any()
     title = f"Leading triples (filled: q < {_LEVEL})" if tested else "Strongest triples"
     panel.set(title=title, xlabel=COUPLING + (", 95% interval" if tested else ""))
-    return Drawn(figure, pd.concat(histograms))
 
 
 def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
@@ -114,7 +123,7 @@ def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
     edges = significant.loc[significant["coupling"].abs().nlargest(_EDGES).index]
     linked = {*edges["a"], *edges["b"]}
     nodes = [name for name in arranged if name in linked]
-    side = float(np.clip(3.5 + 0.06 * len(nodes), 5, 10))
+    side = float(np.clip(4.5 + 0.07 * len(nodes), 5, 10))
     figure, (panel,) = new_figure(1, 1, side, side + 0.4)
     angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)
     points = np.stack([np.cos(angles), np.sin(angles)], axis=1)
@@ -128,9 +137,9 @@ def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
     for name, (x, y), angle in zip(nodes, 1.03 * points, np.degrees(angles), strict=True):
         turn, end = (angle, "left") if x >= 0 else (angle + 180, "right")
         panel.text(
-            x, y, short(name), rotation=turn, rotation_mode="anchor", ha=end, va="center", size=7
+            x, y, short(name), rotation=turn, rotation_mode="anchor", ha=end, va="center", size=8
         )
-    edge = 1.1 + 0.2 / side * max((len(short(name)) for name in nodes), default=0)
+    edge = 1.1 + 0.21 / side * max((len(short(name)) for name in nodes), default=0)
     panel.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     panel.set_axis_off()
     some = f"The {len(edges)} strongest of " if len(edges) < len(significant) else ""

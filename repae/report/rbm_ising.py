@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from repae.report.rbm_drawing import Drawn
+from repae.report.drawing import COUPLING, Drawn
 from repae.report.style import BLUE, GREEN, GREY, RED, new_figure
 
 _STYLES = {
@@ -30,7 +30,7 @@ def temperatures(recovery: pd.DataFrame) -> Drawn:
         bonds.errorbar(heat + aside, (1 + bias) * 4 / heat, spread, ls="", label=method, **look)
         per_bond.plot(heat, 100 * error, **look)
         overall.plot(heat, rows["all_pairs_error"], **look)
-    bonds.set(title="Bonds: mean ± SD", ylabel="coupling K (log odds)")
+    bonds.set(title="Bonds: mean ± SD", ylabel=COUPLING)
     per_bond.set(title="Error per bond", ylabel="RMS, % of the true K", yscale="log")
     overall.set(title="Error over all pairs", ylabel="RMS, log odds", yscale="log")
     for panel in (bonds, per_bond, overall):
@@ -43,7 +43,7 @@ def temperatures(recovery: pd.DataFrame) -> Drawn:
 def sample_sizes(pairs: pd.DataFrame) -> Drawn:
     """Every pair at one temperature: a row of panels for each size, a column for each method."""
     methods, sizes = pairs["recipe"].unique(), sorted(pairs["samples"].unique())
-    figure, panels = new_figure(len(sizes), len(methods), 2.7, 2.3)
+    figure, panels = new_figure(len(sizes), len(methods), 2.55, 2.2 + 0.8 / len(sizes))
     grid = panels.reshape(len(sizes), len(methods))
     for row, size in zip(grid, sizes, strict=True):
         of_size = pairs[pairs["samples"] == size]
@@ -56,7 +56,7 @@ def sample_sizes(pairs: pd.DataFrame) -> Drawn:
                 panel.stairs(counts, edges, fill=True, color=colour, alpha=0.7, label=label)
             panel.axvline(rows["true"][bond].mean(), color="black", lw=0.8, label="true bond")
             panel.set(yscale="log", ylim=(0.5, 2 * len(rows)))
-        row[0].set_ylabel(f"{size:,} samples\npairs")
+        row[0].set_ylabel(f"pairs, from\n{size:,} samples")
     for top, bottom, method in zip(grid[0], grid[-1], methods, strict=True):
         top.set_title(method)
         bottom.set_xlabel("recovered K (log odds)")

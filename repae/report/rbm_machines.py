@@ -6,10 +6,10 @@ from matplotlib.ticker import MaxNLocator
 
 from repae.rbm.couplings import all_sets, couplings
 from repae.rbm.machines import Machines
-from repae.report.rbm_drawing import COUPLING, Drawn, short
+from repae.report.drawing import COUPLING, Drawn, say, short
 from repae.report.style import BLUE, GREY, RED, new_figure
 
-_LISTED = 25
+_LISTED = 20
 
 
 def first_moment(moments: pd.DataFrame, trait: str) -> Drawn:
@@ -35,7 +35,7 @@ def first_moment(moments: pd.DataFrame, trait: str) -> Drawn:
 
 def ensemble(machines: Machines, likelihood: pd.DataFrame, names: list[str]) -> Drawn:
     """Biases, the strongest couplings and KL divergence, machine by machine."""
-    figure, (left, middle, right) = new_figure(1, 3, 4.2, 4.2)
+    figure, (left, middle, right) = new_figure(1, 3, 3.5, 4.6)
     biases, pairs = machines.visible_bias[:, 0], all_sets(len(names), 2)
     each = couplings(machines, pairs)
     tables = []
@@ -49,17 +49,18 @@ def ensemble(machines: Machines, likelihood: pd.DataFrame, names: list[str]) -> 
         labels = [" × ".join(short(names[trait]) for trait in members) for members in sets[top]]
         panel.plot(values[:, top].T, heights, ".", color=BLUE, alpha=0.5, markersize=4)
         panel.axvline(0, color="black", linewidth=0.6)
-        panel.set_yticks(heights, labels, size=6.5)
+        panel.set_yticks(heights, labels, size=7)
         panel.set(title=title, xlabel=quantity)
+        panel.locator_params("x", nbins=4)
         wide = pd.DataFrame(values[:, top].T).assign(quantity=quantity, of=labels)
         tables.append(wide.melt(["quantity", "of"], var_name="machine"))
     kl = likelihood.pivot(index="updates", columns="machine", values="kl")
-    right.set(title="KL divergence from the data", xlabel="updates", ylabel="nats")
+    right.set(title="KL from the data", xlabel="updates", ylabel="nats")
     if kl.notna().any(axis=None):
         right.plot(kl.index, kl, color=BLUE, alpha=0.5, linewidth=0.8)
         right.set_xscale("log")
     else:
-        right.text(0.5, 0.5, "needs rows without missing cells", ha="center", color=GREY)
+        say(right, "needs rows without\nmissing cells")
     figure.suptitle(f"{len(machines)} machines: their spread is from training, not from sampling")
     steps = likelihood.rename(columns={"kl": "value", "updates": "of"}).assign(quantity="kl")
     return Drawn(figure, pd.concat([*tables, steps[tables[0].columns]]))

@@ -5,8 +5,8 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from repae.report.dataset_figures import Drawn, say
-from repae.report.results import MEASURE_TITLES, MODEL_COLOURS, Results
+from repae.report.drawing import Drawn, say
+from repae.report.results import BASELINE_NAMES, MEASURE_TITLES, MODEL_COLOURS, Results
 from repae.report.style import COLOURS, GREY, new_figure
 
 _MOST_NAMES = 60  # past this many data sets, their names would overlap
@@ -41,6 +41,8 @@ def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
         for position, results in enumerate(studied)
     )
     recipes, raw = _recipes(studied), table[table.model == "raw"]
+    simpler = table[(table.recipe == "baseline") & (table.model != "permuted")]
+    best = simpler.groupby("position").q.max()
     height = 1.4 + 0.26 * min(len(studied), _MOST_NAMES)
     figure, panels = new_figure(len(recipes), 2, width=4.8, height=max(height, 2.4))
     names = [f"{results.name} ({results.dataset['sequences']:,})" for results in studied]
@@ -56,7 +58,8 @@ def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
             left.plot(
                 rows.q, rows.position + 0.12, "o", ms=12, mfc="none", color=colour, label=mark
             )
-        left.plot(raw.q, raw.position, "x", color=GREY, label="Raw columns")
+        left.plot(raw.q, raw.position, "x", color=GREY, label=BASELINE_NAMES["raw"])
+        left.plot(best, best.index, "k|", ms=10, label="best simpler method")
         left.set(xlabel=MEASURE_TITLES["q"], title=recipe, ylabel="Data set (rows)")
         q = own.pivot(index="position", columns="model", values="q")
         gain = q["r-ae"] - q["s-ae"]
@@ -69,8 +72,8 @@ def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
         for panel in (left, right):
             panel.set_ylim(len(studied) - 0.4, -0.6)
         left.set_yticks(*((range(len(names)), names) if len(names) <= _MOST_NAMES else ([],)))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=4)
-    return figure, table.drop(columns="position")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return Drawn(figure, table.drop(columns="position"))
 
 
 def clustering(studied: list[Results]) -> Drawn:
@@ -108,7 +111,7 @@ def clustering(studied: list[Results]) -> Drawn:
             gain = wide["r-ae"] - wide[other]
             panel.plot(wide.raw_accuracy, gain, "o", color=MODEL_COLOURS["r-ae"], alpha=0.7)
             panel.axhline(0, color=GREY, linewidth=0.8)
-    return figure, table
+    return Drawn(figure, table)
 
 
 def retrieval(studied: list[Results]) -> Drawn:
@@ -136,4 +139,4 @@ def retrieval(studied: list[Results]) -> Drawn:
         row[0].legend()
         row[1].axline((own.features.min(),) * 2, slope=1, color=GREY, linewidth=0.8, label="D* = D")
         row[1].legend()
-    return figure, table
+    return Drawn(figure, table)

@@ -1,13 +1,10 @@
-"""The look of every figure, and how one is saved."""
+"""The look of every figure."""
 
-from pathlib import Path
+import warnings
 
 import matplotlib.ticker
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
-
-from repae.files import atomic, write_tsv
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
@@ -22,12 +19,16 @@ matplotlib.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "figure.constrained_layout.hspace": 0.06,
+        "figure.constrained_layout.wspace": 0.05,
         "legend.frameon": False,
         "svg.fonttype": "none",
         "svg.hashsalt": "repae",
         "savefig.dpi": 130,
     }
 )
+# Text stays text in the SVG, so the reader's own fonts draw it.
+warnings.filterwarnings("ignore", "Glyph .* missing from font")
 
 
 def new_figure(
@@ -45,14 +46,7 @@ def plain_log_ticks(figure: Figure) -> None:
             if isinstance(axis.get_major_formatter(), matplotlib.ticker.LogFormatter):
                 low, high = sorted(axis.get_view_interval())
                 if axis.get_scale() == "log" and high < 100 * low:
-                    axis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 2, 5)))
+                    subs = (1, 1.5, 2, 3, 5, 7) if high < 10 * low else (1, 2, 5)
+                    axis.set_major_locator(matplotlib.ticker.LogLocator(subs=subs))
                 axis.set_major_formatter("{x:,g}")
                 axis.set_minor_formatter(matplotlib.ticker.NullFormatter())
-
-
-def save_figure(figure: Figure, path: Path, data: pd.DataFrame) -> None:
-    """Write `path` (an SVG) and, beside it as a TSV, the numbers that it shows."""
-    plain_log_ticks(figure)
-    write_tsv(path.with_suffix(".tsv"), data)
-    with atomic(path) as scratch:
-        figure.savefig(scratch, metadata={"Date": None})

@@ -15,7 +15,6 @@ from repae.evaluation.cards import Cards, make_cards
 from repae.files import read_tsv, write_tsv
 from repae.report.card_figures import code_space, labels_by_units
 from repae.report.results import Results
-from repae.report.style import save_figure
 
 
 def main(
@@ -50,10 +49,9 @@ def main(
         first = table.filter(["unit", "column"]).columns
         write_tsv(folder / "cards" / f"{kind}.tsv", table[[*first, *table.columns.drop(first)]])
 
-    title, points = f"{results.name}, {recipe} {name.upper()}", _with_ids(cards.map, ids)
-    save_figure(code_space(points, title), folder / "figures/map.svg", points)
-    heat_map = labels_by_units(cards.heat_map, title)
-    save_figure(heat_map, folder / "figures/heat_map.svg", cards.heat_map)
+    title = f"{results.name}, {recipe} {name.upper()}"
+    code_space(_with_ids(cards.map, ids), title).save(folder / "figures/map.svg")
+    labels_by_units(cards.heat_map, title).save(folder / "figures/heat_map.svg")
 
 
 def _with_ids(table: pd.DataFrame, ids: np.ndarray) -> pd.DataFrame:

@@ -9,7 +9,6 @@ from typer import Option
 from repae.files import write_tsv
 from repae.report import study_figures
 from repae.report.results import Results
-from repae.report.style import save_figure
 
 
 def main(
@@ -21,9 +20,5 @@ def main(
 ) -> None:
     studied, said = list(map(Results, folder)), json.loads(notes)
     write_tsv(sizes, study_figures.family_sizes(studied, said))
-    drawn = {
-        q: study_figures.q_by_family(studied, said),
-        clustering: study_figures.clustering(studied),
-    }
-    for path, (figure, data) in drawn.items():
-        save_figure(figure, path, data)
+    study_figures.q_by_family(studied, said).save(q)
+    study_figures.clustering(studied).save(clustering)

@@ -25,13 +25,14 @@ function headline({ labels }) {
   return `${r >= RULES.TRACKS ? "tracks" : "only weakly follows"} ${name}`;
 }
 
-function tags({ members, share, recurrence }) {
+function tags({ members, share, recurrence, same_as }) {
   const size = `${members.toLocaleString("en")} members (${(100 * share).toFixed(1)}%)`;
   const [look, stability] =
     recurrence === null ? ["", "one seed only"]
     : recurrence >= RULES.RECURS ? ["good", `recurs across seeds, r = ${decimal(recurrence)}`]
     : ["warn", `unstable across seeds, r = ${decimal(recurrence)}`];
-  return element("p", "tags", element("span", "tag", size), element("span", `tag ${look}`, stability));
+  const repeat = same_as === null ? "" : element("span", "tag", `much like unit_${same_as}`);
+  return element("p", "tags", repeat, element("span", "tag", size), element("span", `tag ${look}`, stability));
 }
 
 function drawBars(letters, columns) {
@@ -49,7 +50,7 @@ function drawCard(card, { columns, protein }, room) {
       `${symbol === "-" ? "Gap" : symbol} at column ${siteName(columns, place)}`, `${members}% vs ${others}%`,
     ]);
   const labels = card.labels.map(([name, r, rows]) => [
-    name, r === null ? "not testable" : `r = ${decimal(r)}, n = ${rows.toLocaleString("en")}`,
+    name, r === null ? "not testable" : `${decimal(r)} (${rows.toLocaleString("en")} in test)`,
   ]);
   const title = element("h3", "", `unit_${card.unit}`, element("span", "", ` ${headline(card)}`));
   return element("div", "card",
@@ -57,7 +58,7 @@ function drawCard(card, { columns, protein }, room) {
     protein ? element("div", "logo", drawLogo(card.letters, columns, room)) : drawBars(card.letters, columns),
     element("div", "facts",
       protein ? factList("Signature: members vs rest", sites, "None stands out") : "",
-      factList("Labels, on n held-out rows", labels, "None"),
+      factList("Labels: held-out r", labels, "None"),
       factList(protein ? "Top sequences" : "Top rows", card.top, "None")));
 }
 

@@ -36,7 +36,7 @@ function drawLogo(letters, columns, room) {
   const right = left + step * count, base = middle + up;
   const label = (x, y, text, anchor = "middle", fill = "#586273") =>
     shape("text", { x, y, fill, "text-anchor": anchor }, text);
-  const tracks = [["family", columns.consensus, 1], ["column", columns.column]];
+  const tracks = [["consensus", columns.consensus, 1], ["column", columns.column]];
   if (columns.reference_position) {
     tracks.push(["reference", columns.reference_residue, 1], ["position", columns.reference_position]);
   }

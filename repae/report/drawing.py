@@ -1,4 +1,4 @@
-"""What the RBM figures share."""
+"""What figures share: a figure with its data, heat maps, and names that fit."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from repae.report.style import BLUE, GREY, RED, save_figure
+from repae.files import atomic, write_tsv
+from repae.report.style import BLUE, GREY, RED, plain_log_ticks
 
 COUPLING = "coupling K (log odds)"
 
@@ -28,12 +29,25 @@ class Drawn:
     data: pd.DataFrame
 
     def save(self, path: Path) -> None:
-        save_figure(self.figure, path, self.data)
+        """Write `path`, an SVG, and the numbers beside it as a TSV."""
+        plain_log_ticks(self.figure)
+        write_tsv(path.with_suffix(".tsv"), self.data)
+        with atomic(path) as scratch:
+            self.figure.savefig(scratch, metadata={"Date": None})
+
+
+def say(panel: Axes, text: str) -> None:
+    """Stand in for a plot that has no data."""
+    panel.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=panel.transAxes)
+    panel.set(xticks=[], yticks=[])
 
 
 def short(name: str, longest: int = _LONGEST_NAME) -> str:
-    """Long names lose their middle: both ends tell survey items apart."""
-    half = longest // 2
+    """Long names lose their middle: both ends tell survey items apart.
+
+    Control characters go too, since an SVG that holds one does not open.
+    """
+    name, half = "".join(c if c.isprintable() else " " for c in name), longest // 2
     return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"
 
 
