@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import torch
 
 from repae.autoencoder.model import Autoencoder, load_models
 from repae.data.matrices import BinaryMatrix, pick_columns, read_by_position, read_matrix_like
@@ -16,6 +17,7 @@ from repae.errors import UserError
 from repae.progress import log
 
 _ROWS_AT_ONCE = 4096
+_ROWS_IN_CACHE = 256  # with more, the replicas' shares spill, and encoding takes twice as long
 
 
 class Embedded(NamedTuple):
@@ -27,7 +29,10 @@ def load_usable(path: Path) -> list[Autoencoder]:
     """The models of a file, the main one first."""
     if path.is_dir():
         raise UserError(f"{path}: is a folder; give its r-ae.safetensors or s-ae.safetensors")
-    models = load_models(path)
+    try:
+        models = load_models(path)
+    except (KeyError, TypeError) as error:
+        raise UserError(f"{path}: damaged; copy it again") from error
     if models[0].diverged:
         raise UserError(f"{path}: its training diverged; lower `learning_rate` and train again")
     if models[0].kind == "protein" and not models[0].about.get("profile"):
@@ -47,7 +52,8 @@ def embed_sequences(
     all_domains: bool = False,
 ) -> Iterator[Embedded]:
     file = open_sequences(source, record) if isinstance(source, Path) else source
-    for values, matches in Placer(model.about, all_domains).place(file, aligned):
+    placer = Placer(model.about, all_domains, torch.get_num_threads())
+    for values, matches in placer.place(file, aligned):
         yield _encoded(model, values, matches, matches.status.to_numpy() == STRANGER)
 
 
@@ -77,6 +83,7 @@ def embed_table(
 def _encoded(
     model: Autoencoder, values: np.ndarray, matches: pd.DataFrame, unknown: np.ndarray
 ) -> Embedded:
-    codes = model.encode(values)
+    parts = np.array_split(values, -(-len(values) // _ROWS_IN_CACHE))
+    codes = np.concatenate([model.encode(part) for part in parts])
     codes[unknown] = np.nan
     return Embedded(codes, matches)

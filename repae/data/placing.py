@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from repae.data.alignments import SYMBOLS, stream_alignment
+from repae.data.alignments import stream_alignment
 from repae.data.match_columns import MisfitError, batches, check_letters
-from repae.data.profile import LONGEST, Domain, Profile
+from repae.data.profile import LONGEST, Domain, Profile, as_symbols
 from repae.data.rows import ALPHABET, GAP
 from repae.data.sequence_files import SequenceFile, first_word
 from repae.errors import UserError
@@ -25,7 +25,7 @@ _NOTES = {
     "stranger": "not in the family, so their codes are left empty",
     "repeated": "hold the domain more than once; the best copy is used, unless --all-domains",
     "partial": "fill under half of the model's columns, so their codes are less sure",
-    "moved": "have the model's width but fit it better realigned; --aligned takes them as written",
+    "moved": "have the model's width but fit better realigned, and were; see --aligned",
 }
 
 
@@ -37,9 +37,12 @@ class Placed(NamedTuple):
 class Placer:
     """`about` is a model's. With `all_domains`, each domain is a row, named `id/start-end`."""
 
-    def __init__(self, about: Mapping[str, Any], all_domains: bool = False) -> None:
+    def __init__(
+        self, about: Mapping[str, Any], all_domains: bool = False, threads: int = 1
+    ) -> None:
         self.columns, self.facts = about["columns"], about["facts"]
-        self.profile, self.all_domains = Profile(about["profile"]), all_domains
+        self.profile = Profile(about["profile"])
+        self.all_domains, self.threads = all_domains, threads
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
@@ -87,7 +90,7 @@ class Placer:
             sequences = [text.rstrip("*").replace("*", "X") for text in texts]
             rows, matches = [], []
             _refuse_too_long(file, ids, sequences)
-            found = self.profile.search(sequences)
+            found = self.profile.search(sequences, self.threads)
             for name, sequence, domains in zip(ids, sequences, found, strict=True):
                 status = REALIGNED if domains else STRANGER
                 if maybe_aligned and len(sequence) == width and len(domains) <= 1:
@@ -100,14 +103,15 @@ class Placer:
                     where = domain.p_value, domain.start, domain.end
                     matches.append((label, status, *where, len(domains)))
             names = ["id", "status", "p_value", "start", "end", "domains"]
-            yield Placed(_symbols(rows), pd.DataFrame(matches, columns=names))
+            yield Placed(as_symbols(rows), pd.DataFrame(matches, columns=names))
 
     def _as_written_or_not(
         self, name: str, sequence: str, domains: list[Domain]
     ) -> tuple[str, list[Domain]]:
         """A sequence of the model's width may be a row without gaps, or that long by chance."""
-        written, *others = self.profile.bits(_symbols([sequence, *(d.row for d in domains)]))
-        if written >= max([self.profile.least_bits, *(b - _CLEARLY_BETTER for b in others)]):
+        rows = as_symbols([sequence, *(domain.row for domain in domains)])
+        written, *others = self.profile.bits(rows)
+        if self.profile.belong(rows)[0] and all(b <= written + _CLEARLY_BETTER for b in others):
             p_value = domains[0].p_value if domains else np.nan
             return AS_WRITTEN, [Domain(sequence, 1, len(sequence), written, p_value)]
         self._note("moved", [name] * len(domains))
@@ -138,10 +142,6 @@ class Placer:
 
 def _has_gap(text: str) -> bool:
     return "-" in text or "." in text or "~" in text
-
-
-def _symbols(rows: list[str]) -> np.ndarray:
-    return SYMBOLS[np.frombuffer("".join(rows).encode(), np.uint8)].reshape(len(rows), -1)
 
 
 def _refuse_too_long(file: SequenceFile, ids: list[str], sequences: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from pyhmmer import easel, plan7
 
-from repae.data.alignments import Alignment
+from repae.data.alignments import SYMBOLS, Alignment
 from repae.data.match_columns import IS_MATCH
 from repae.data.rows import GAP, Rows
 
@@ -22,10 +23,9 @@ _AMINO = easel.Alphabet.amino()  # its first 20 symbols are ALPHABET's
 _GAPS = np.frombuffer(b"-.~", np.uint8)
 _NO_INSERTS = str.maketrans("", "", ascii_lowercase)
 _PIECE_P_VALUE = 1e-2  # for part of a domain
-_OVERLAP = 5  # columns that two pieces of one domain may both claim
 _LOOSE_END = 10  # columns
 _FILLED = 0.9  # of rows
-_SCORED_AT_ONCE = 16_384
+_SCORED_AT_ONCE, _SEARCHED_AT_ONCE = 16_384, 256
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,10 @@ def _as_a2m(alignment: Alignment) -> list[bytes]:
     return rows
 
 
+def as_symbols(rows: Sequence[str]) -> np.ndarray:
+    return SYMBOLS[np.frombuffer("".join(rows).encode(), np.uint8)].reshape(len(rows), -1)
+
+
 class Profile:
     def __init__(self, stored: Mapping[str, Any]) -> None:
         with plan7.HMMFile(io.BytesIO(stored["hmm"].encode())) as file:
@@ -98,8 +102,16 @@ class Profile:
         """Whether each aligned row could be one of the family's."""
         return (self.bits(values) >= self.least_bits) & (values != GAP).any(1)
 
-    def search(self, sequences: Sequence[str]) -> list[list[Domain]]:
+    def search(self, sequences: Sequence[str], threads: int = 1) -> list[list[Domain]]:
         """The domains of each upper-case, unaligned sequence, from its N terminus on."""
+        parts = [
+            sequences[at : at + _SEARCHED_AT_ONCE]
+            for at in range(0, len(sequences), _SEARCHED_AT_ONCE)
+        ]
+        with ThreadPoolExecutor(threads) as pool:
+            return [domains for found in pool.map(self._search, parts) for domains in found]
+
+    def _search(self, sequences: Sequence[str]) -> list[list[Domain]]:
         texts = (easel.TextSequence(name=str(at), sequence=s) for at, s in enumerate(sequences))
         # Z = 1 makes E-values P-values. The looser filters let short domains through.
         pipeline = plan7.Pipeline(_AMINO, Z=1, E=P_VALUE, F3=1e-3, bias_filter=False)
@@ -115,8 +127,9 @@ class Profile:
         row = ""
         for piece in pieces:
             aligned = piece.alignment
-            before = aligned.hmm_from - 1
-            row = row[:before].ljust(before, "-") + aligned.target_sequence.translate(_NO_INSERTS)
+            own = "-" * (aligned.hmm_from - 1) + aligned.target_sequence.translate(_NO_INSERTS)
+            cut = self._best_cut(row, own[: len(row)]) if row else 0
+            row = row[:cut] + own[cut:]
         first, last = pieces[0].alignment, pieces[-1].alignment
         start, end = first.target_from - 1, last.target_to
         head = self._reach(first.hmm_from - 1, self._ragged[0], start)
@@ -128,6 +141,11 @@ class Profile:
         row = (row + sequence[end : end + tail]).ljust(self.hmm.M, "-")
         bits, p_value = sum(piece.score for piece in pieces), min(piece.pvalue for piece in pieces)
         return Domain(row, start - head + 1, end + tail, bits, p_value)
+
+    def _best_cut(self, before: str, after: str) -> int:
+        """Where to change from one row to the other, since either may overrun into an insert."""
+        first, second = self._bits[np.arange(len(before)), as_symbols([before, after])]
+        return int(np.r_[0, (first - second).cumsum()].argmax())
 
     def _reach(self, columns: int, ragged: int, residues: int) -> int:
         """How many of the `residues` past an end of a local alignment fill the `columns` there.
@@ -147,8 +165,14 @@ def _chains(hit: plan7.Hit) -> list[list[plan7.Domain]]:
     for piece in hit.domains:
         if piece.pvalue > _PIECE_P_VALUE:
             continue
-        if chains and piece.alignment.hmm_from > chains[-1][-1].alignment.hmm_to - _OVERLAP:
+        if chains and _goes_on(chains[-1][-1].alignment, piece.alignment):
             chains[-1].append(piece)
         else:
             chains.append([piece])
     return chains
+
+
+def _goes_on(first: plan7.Alignment, second: plan7.Alignment) -> bool:
+    """Whether the columns that both claim, if any, are under half of each one's."""
+    shortest = min(each.hmm_to - each.hmm_from for each in (first, second))
+    return first.hmm_to - second.hmm_from < shortest / 2
