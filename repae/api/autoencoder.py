@@ -177,6 +177,6 @@ def _training_rows(source: Any) -> Rows:
             is_family = holds_sequences(reading.as_path(source))
         else:
             source = list(source) if isinstance(source, Iterator) else source
-            is_family = np.ndim(np.asarray(source, object)) < 2
+            is_family = np.ndim(source[:1] if isinstance(source, list) else source) < 2
         source = reading.read_alignment(source) if is_family else reading.read_matrix(source)
     return with_profile(source) if isinstance(source, Alignment) else source.rows
