@@ -63,9 +63,13 @@ def _read(file: Path) -> dict[str, Any]:
         raise UserError(f"{file}: no such file; `repae init` writes a config")
     try:
         return load_configfile(file)
+    except UnicodeDecodeError:
+        raise UserError(f"{file}: not UTF-8 text; save it again as UTF-8") from None
     except WorkflowError as error:
-        mark = getattr(error.__context__, "problem_mark", None)
-        place = f"line {mark.line + 1}: " if mark else ""
+        cause: Any = error
+        while cause and not getattr(cause, "problem_mark", None):
+            cause = cause.__context__
+        place = f"line {cause.problem_mark.line + 1}: " if cause else ""
         raise UserError(
             f"{file}: {place}not YAML of the form `key: value`; indent with spaces, evenly"
         ) from None
