@@ -34,10 +34,19 @@ def measure(step: str, folder: Path) -> str:
     return f"{usage.ru_utime + usage.ru_stime:6.1f} CPU s {usage.ru_maxrss / 2**20:5.2f} GB"
 
 
-for rows in sys.argv[1:] or ["110000", "1100000"]:
-    with tempfile.TemporaryDirectory() as scratch:
-        # In its own process, or its memory would count towards each step's peak.
-        subprocess.run([sys.executable, "-c", SIMULATE, rows], cwd=scratch, check=True)
-        for step in STEPS:
-            name = step.split()[0] + (" (clusters)" if "clusters" in step else "")
-            print(f"{rows:>8} rows  {name:18}{measure(step, Path(scratch))}", flush=True)
+def simulate(rows: str, folder: Path) -> None:
+    """In its own process, or its memory would count towards each step's peak."""
+    subprocess.run([sys.executable, "-c", SIMULATE, rows], cwd=folder, check=True)
+
+
+def main() -> None:
+    for rows in sys.argv[1:] or ["110000", "1100000"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            simulate(rows, Path(scratch))
+            for step in STEPS:
+                name = step.split()[0] + (" (clusters)" if "clusters" in step else "")
+                print(f"{rows:>8} rows  {name:18}{measure(step, Path(scratch))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
