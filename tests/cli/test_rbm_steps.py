@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from repae.config.cohorts import Cohort, Ising, Rbm
 from repae.config.schema import parse_config
@@ -126,19 +127,35 @@ def test_nhis_agrees_with_logistic_regression(step, tmp_path, real_data):
     table = real_data / "traits/nhis2017_sample_adult.csv.gz"
     rows = prepare(step, tmp_path, table=table, traits=traits, positive=1, missing=[7, 8, 9])
     train(step, rows, "tuned", tmp_path)
-    pairs = {
-        frozenset(pair[:2]): pair for pair in read_tsv(tmp_path / "pairs.tsv").itertuples(False)
-    }
-    for a, b, known, modified in [
-        ("LIVYR", "LIVEV", 4.73, False),
-        ("EPHEV", "COPDEV", 3.20, False),
-        ("CHDEV", "MIEV", 2.92, True),  # far weaker beside other heart disease: two strong triples
-        ("AHAYFYR", "SINYR", 1.74, False),
-        ("LUPPRT", "AWEBUSE", -0.92, False),
-    ]:
-        pair = pairs[frozenset([a, b])]
+    pairs = read_tsv(tmp_path / "pairs.tsv").set_index(["a", "b"])
+    for members, known in {
+        ("LIVYR", "LIVEV"): 4.73,
+        ("EPHEV", "COPDEV"): 3.20,
+        ("CHDEV", "MIEV"): 2.92,
+        ("AHAYFYR", "SINYR"): 1.74,
+        ("LUPPRT", "AWEBUSE"): -0.92,
+    }.items():
+        pair = pairs.loc[members]
         assert pair.without_triples == pytest.approx(known, rel=0.05)
-        assert modified or pair.low < known < pair.high
+        assert known - 1 < pair.low < known < pair.high < known + 1
+
+
+def test_brfss_agrees_with_logistic_regression_given_age(step, tmp_path, real_data):
+    table, others = real_data / "traits/brfss_2023.zip", ["STROKE", "DIABETES", "ARTHRITIS", "SEX"]
+    ages = {"AGE_CATEGORIES": {"missing": 14, "categorical": True}}
+    coding = {"positive": 1, "missing": [7, 9], "columns": ages, "covariates": list(ages)}
+    rows = prepare(step, tmp_path, table=table, traits=["HEART_ATTACK", *others], **coding)
+    train(step, rows, "tuned", tmp_path)
+    pairs = read_tsv(tmp_path / "pairs.tsv").set_index(["a", "b"]).loc["HEART_ATTACK"]
+
+    raw = pd.read_csv(table, usecols=["HEART_ATTACK", *others, *ages])
+    cells = raw.value_counts().reset_index()
+    cells = cells[(cells[others] < 7).all(axis=1) & (cells.AGE_CATEGORIES < 14)]
+    design = np.hstack([cells[others] == 1, pd.get_dummies(cells.AGE_CATEGORIES)])
+    oracle = LogisticRegression(C=100, solver="newton-cholesky")
+    oracle.fit(design, cells.HEART_ATTACK == 1, cells["count"])
+    assert pairs.without_triples[others].tolist() == pytest.approx(oracle.coef_[0, :4], abs=0.03)
+    assert (pairs.low > 0).all()
 
 
 def test_config_defaults_are_the_recipes():
