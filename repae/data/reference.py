@@ -40,7 +40,7 @@ def reference_numbering(file: SequenceFile, wanted: str) -> pd.DataFrame:
 
 
 def _find(file: SequenceFile, wanted: str) -> tuple[str, str]:
-    """The row with this id; failing that, the only one that goes by it, as in sp|P08622|DNAJ_ECOLI."""
+    """The row with this id; else the only one with it in any case, without a range, or in a|b."""
     folded, loose, alike = wanted.casefold(), {}, []
     for header, text in file.rows():
         name = first_word(header)

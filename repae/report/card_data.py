@@ -33,6 +33,7 @@ def deck_data(deck: CardDeck, most_bytes: int) -> dict[str, Any]:
         "top": _by_unit(top_rows, ["id", "label"]),
     }
     data = {"anchor": deck.anchor, "protein": deck.protein, "total": len(units)}
+    data["labelled"] = len(labels) > 0
     data["columns"] = _plain(columns).to_dict("list")
     cards, room = [], most_bytes - len(compact(data))
     facts = units[["unit", "members", "share", "recurrence", "same_as"]]

@@ -6,7 +6,7 @@ from matplotlib.patches import Rectangle
 
 from repae.evaluation.code_map import OTHER, UNLABELLED
 from repae.report.drawing import Drawn, heat_map, say, short
-from repae.report.style import new_figure
+from repae.report.style import BLUE, new_figure
 
 # Paul Tol's muted palette, which colour-blind readers can tell apart.
 _GROUP_COLOURS = "#332288 #cc6677 #44aa99 #ddaa33 #88ccee #882255 #117733 #aa4499 #999933"
@@ -26,7 +26,8 @@ def code_space(points: pd.DataFrame, title: str) -> Drawn:
         colours |= {name: grey for name, grey in _BACKGROUND.items() if name in sizes}
         own = own.sort_values("group", key=lambda group: ~group.isin(_BACKGROUND), kind="stable")
         area = np.clip(15_000 / len(own), 6, 30)
-        panel.scatter(own.x, own.y, area, own.group.map(colours), linewidths=0, rasterized=True)
+        dots = own.group.map(colours) if source else BLUE
+        panel.scatter(own.x, own.y, area, dots, linewidths=0, rasterized=True)
         if source:
             keys = [panel.scatter([], [], 40, colour) for colour in colours.values()]
             names = [f"{short(name, 40)} ({sizes[name]:,})" for name in colours]

@@ -97,7 +97,7 @@ class Reading:
     def _features(self) -> Iterator[str]:
         distinct = self.distinct
         stable = (distinct.recurrence >= RECURS).sum()
-        again = f" Trained again from another random start, it found {stable:,} of them again."
+        again = f" Training from another random start found {stable:,} of them too."
         yield (
             f"The model found {counted(len(distinct), 'distinct feature')} with its "
             f"{self.own.units:,.0f} units. Each is a group of {self.noun}s with something in "
@@ -112,7 +112,7 @@ class Reading:
                 for label in clearest.head(3).itertuples()
             ]
             yield (
-                f"It never saw a label, yet {len(tracked):,} of the "
+                f"It never saw a label, yet {len(tracked):,} of "
                 f"{counted(len(self.tested), 'label')} with enough test {self.noun}s are tracked "
                 f"by a unit (held-out r ≥ {TRACKS}). The clearest: {listed(examples)}."
                 if examples

@@ -12,8 +12,9 @@ from repae.report.style import COLOURS, GREY, new_figure
 _MOST_NAMES = 60  # past this many data sets, their names would overlap
 
 
-def _recipes(studied: list[Results]) -> list[str]:
-    return sorted({recipe for results in studied for recipe in results.recipes})
+def _recipes(scored: pd.DataFrame) -> list[str]:
+    """A row of panels for each recipe that has a score, or one empty row."""
+    return sorted(set(scored.recipe) - {"baseline"}, reverse=True) or [""]
 
 
 def family_sizes(studied: list[Results], notes: dict[str, dict]) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
         )
         for position, results in enumerate(studied)
     )
-    recipes, raw = _recipes(studied), table[table.model == "raw"]
+    recipes, raw = _recipes(table.dropna(subset="q")), table[table.model == "raw"]
     simpler = table[(table.recipe == "baseline") & (table.model != "permuted")]
     best = simpler.groupby("position").q.max()
     height = 1.4 + 0.26 * min(len(studied), _MOST_NAMES)
@@ -48,6 +49,10 @@ def q_by_family(studied: list[Results], notes: dict[str, dict]) -> Drawn:
     names = [f"{results.name} ({results.dataset['sequences']:,})" for results in studied]
     for recipe, (left, right) in zip(recipes, panels.reshape(-1, 2), strict=True):
         own = table[table.recipe == recipe]
+        if own.empty:
+            for panel in (left, right):
+                say(panel, "nothing to score")
+            continue
         for shift, (model, colour) in zip((-0.12, 0.12), MODEL_COLOURS.items(), strict=True):
             rows = own[own.model == model]
             left.hlines(rows.position + shift, rows.q_low, rows.q_high, color=colour, linewidth=1)
@@ -87,7 +92,7 @@ def clustering(studied: list[Results]) -> Drawn:
                 on_raw = tasks.task.map(raw.set_index("task").accuracy)
                 tables.append(tasks.assign(name=results.name, raw_accuracy=on_raw))
     table = pd.concat(tables) if tables else pd.DataFrame(columns=["recipe"])
-    recipes = _recipes(studied)
+    recipes = _recipes(table)
     figure, panels = new_figure(len(recipes), 3, width=3.6)
     for recipe, row in zip(recipes, panels.reshape(-1, 3), strict=True):
         titles = ["Accuracy in the code", "R-AE minus S-AE", "R-AE minus raw input"]
@@ -123,7 +128,7 @@ def retrieval(studied: list[Results]) -> Drawn:
         for results in studied
         for recipe in results.recipes
     )
-    recipes = _recipes(studied)
+    recipes = _recipes(table)
     figure, panels = new_figure(len(recipes), 2)
     titles = {"retrieved": MEASURE_TITLES["retrieved"], "active_units": "Active units, D*"}
     for recipe, row in zip(recipes, panels.reshape(-1, 2), strict=True):

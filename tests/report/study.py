@@ -15,6 +15,7 @@ SHORT = {"steps": 40, "batch": 64, "replicas": 2}
 
 CONFIG = {
     "device": "cpu",
+    "split": "random",
     "taxonomy": {"taxdump": "taxdump.tar.gz", "speclist": "speclist.txt", "online": False},
     "autoencoder": {"baselines": [], "replicated": "knee"},
     "families": [

@@ -70,7 +70,9 @@ def test_findings_quote_the_scores(study, page):
     assert (
         f"found {units.same_as.isna().sum()} distinct features with its 24" in page.text["findings"]
     )
-    assert "6 of the 6 labels with enough test rows are tracked" in page.text["matrices/genes"]
+    hosts = read_tsv(study.results / "matrices/genes/labels.tsv")
+    tested = (hosts.test >= 5).sum()
+    assert f"{tested} of {tested} labels with enough test rows are tracked" in page.text["findings"]
     assert "3 of 15 pairs of traits stay associated" in page.text["cohorts/people"]
     tuned = read_tsv(study.results / "ising/l3/recovery.tsv").set_index("recipe").loc["tuned"]
     assert f"error of {tuned.bond_error:.1%} by the tuned recipe" in page.text["ising/l3"]

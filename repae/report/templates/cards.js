@@ -44,7 +44,7 @@ function drawBars(letters, columns) {
   ]));
 }
 
-function drawCard(card, { columns, protein }, room) {
+function drawCard(card, { columns, protein, labelled }, room) {
   const sites = card.letters.filter(([, , members, others]) => members > others).slice(0, LISTED_SITES)
     .map(([place, symbol, members, others]) => [
       `${symbol === "-" ? "Gap" : symbol} at column ${siteName(columns, place)}`, `${members}% vs ${others}%`,
@@ -52,13 +52,13 @@ function drawCard(card, { columns, protein }, room) {
   const labels = card.labels.map(([name, r, rows]) => [
     name, r === null ? "not testable" : `${decimal(r)} (${rows.toLocaleString("en")} in test)`,
   ]);
-  const title = element("h3", "", `unit_${card.unit}`, element("span", "", ` ${headline(card)}`));
+  const title = element("h3", "", `unit_${card.unit}`, element("span", "", labelled ? ` ${headline(card)}` : ""));
   return element("div", "card",
     element("div", "bar", title, tags(card)),
     protein ? element("div", "logo", drawLogo(card.letters, columns, room)) : drawBars(card.letters, columns),
     element("div", "facts",
       protein ? factList("Signature: members vs rest", sites, "None stands out") : "",
-      factList("Labels: held-out r", labels, "None"),
+      labelled ? factList("Labels: held-out r", labels, "None") : "",
       factList(protein ? "Top sequences" : "Top rows", card.top, "None")));
 }
 
