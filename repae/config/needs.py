@@ -1,6 +1,6 @@
 """The memory and time that each step is expected to take, from the size of its input.
 
-The constants are rounded up from the runs in docs/cluster.md. An estimate changes no result.
+The constants are generous guesses, checked against Snakemake's benchmark files from CPU runs.
 """
 
 import json
@@ -131,9 +131,10 @@ def cards(shape: Shape, recipe: Recipe) -> Need:
 
 
 def baselines(shape: Shape, recipe: Recipe) -> Need:
-    """The one-hot rows are a baseline's code, and PCA holds their covariance."""
-    dense = shape.rows * shape.inputs
-    memory = 16 * dense + 24 * min(shape.inputs**2, dense) + _coding_bytes(shape, recipe)
+    """The one-hot rows are a code, PCA holds their covariance, and Ward a sample's distances."""
+    dense, distances = shape.rows * shape.inputs, min(shape.rows, 12_000) ** 2 / 2
+    memory = 16 * dense + 24 * min(shape.inputs**2, dense) + 20 * distances
+    memory += _coding_bytes(shape, recipe)
     return Need(memory, dense * (5000 + 300 * recipe.code_units(shape.inputs)) / _FLOPS)
 
 
@@ -141,7 +142,7 @@ def tuned_rbm(shape: Shape, on_gpu: bool) -> Need:
     """Each round scores every triple on every row. Much of the rest is on the CPU in any case."""
     triples = math.comb(shape.columns, 3)
     memory = 16 * shape.cells + 800 * triples + _CUDA_BYTES * on_gpu
-    return Need(memory, 150 * shape.rows * triples / _FLOPS)
+    return Need(memory, shape.cells / 1e5 + 150 * shape.rows * triples / _FLOPS)
 
 
 def paper_rbm(shape: Shape, settings: PaperSettings, on_gpu: bool) -> Need:
