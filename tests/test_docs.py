@@ -6,8 +6,8 @@ sh         `repae` lines are run, but `repae run` and `snakemake` only as dry ru
            followed. `make` targets and `python FILE.py` must exist. Other lines are skipped.
 snakemake  Saved as a Snakefile and dry-run.
 
-Other languages, such as `text`, are not checked. Each page runs in a folder of its own, which holds
-config/, slurm/ and these generated files:
+A fence without a language counts as sh; other languages, such as `text`, are not checked. Each page
+runs in a folder of its own, which holds config/, slurm/ and these generated files:
 
 family.sto.gz, mine.sto.gz   an alignment, with taxdump.tar.gz and speclist.txt
 new.fasta                    unaligned sequences of that family, and one from outside it
@@ -52,7 +52,8 @@ CONFIG = {
 
 def blocks(page, *languages):
     found = FENCE.findall(page.read_text())
-    return [(language, textwrap.dedent(text)) for language, text in found if language in languages]
+    named = [("sh" if name in ("", "bash") else name, text) for name, text in found]
+    return [(language, textwrap.dedent(text)) for language, text in named if language in languages]
 
 
 def each_page(*languages):
@@ -115,6 +116,7 @@ def dry_run():
     done = set()
 
     def run(*command):
+        command = tuple(word for word in command if word != "-n")
         if command not in done:
             ran = subprocess.run([sys.executable, "-m", *command, "-n"], capture_output=True)
             assert ran.returncode == 0, (command, (ran.stdout + ran.stderr).decode())
