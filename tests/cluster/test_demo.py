@@ -11,7 +11,7 @@ DEMO = "--configfile config/demo.yaml"
 @pytest.fixture(scope="module")
 def local(tmp_path_factory):
     folder = project(tmp_path_factory.mktemp("local"))
-    run(folder, f"--cores 2 {DEMO}")
+    run(folder, f"--cores 4 {DEMO}")  # as many threads as the profile allows, for the same rounding
     return folder / "results/demo"
 
 
