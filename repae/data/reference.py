@@ -41,7 +41,8 @@ def reference_numbering(file: SequenceFile, wanted: str) -> pd.DataFrame:
 
 def _find(file: SequenceFile, wanted: str) -> tuple[str, str]:
     """The row with this id; else the only one with it in any case, without a range, or in a|b."""
-    folded, loose, alike = wanted.casefold(), {}, []
+    folded, loose = wanted.casefold(), {}
+    alike: list[str] = []
     for header, text in file.rows():
         name = first_word(header)
         whole = _RANGE.sub("", name).casefold()

@@ -10,7 +10,8 @@ MOST_GROUPS = 9
 OTHER, UNLABELLED = "Other", "Unlabelled"
 
 _NEIGHBOURS, _STRANGERS, _STEPS = 15, 15, 150
-_REPULSION = 4.0
+_REPULSION = 8.0
+_REST = 0.45  # neighbours settle this far apart, so that no dot hides another
 _FIRST_GROUPS = 4  # of a tree, which leaves colours for the branches of the largest
 
 
@@ -35,7 +36,8 @@ def layout(codes: np.ndarray, seed: int) -> np.ndarray:
     for rate in np.linspace(1.5, 0, _STEPS, endpoint=False):
         near = points[neighbours] - points[:, None]
         far = points[random.integers(count, size=(count, _STRANGERS))] - points[:, None]
-        pull, distance = near / (1 + np.abs(near) ** 2), np.abs(far) ** 2
+        length, distance = np.abs(near), np.abs(far) ** 2
+        pull = near * (1 - _REST / (length + 0.01)) / (1 + length**2)
         push = far / ((0.1 + distance) * (1 + distance))
         points += rate * (pull.sum(1) / max(nearest, 1) - _REPULSION * push.mean(1))
     return np.stack([points.real, points.imag], 1)

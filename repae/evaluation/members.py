@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from repae.data.rows import ALPHABET, MISSING, Kind
+from repae.data.rows import ALPHABET, GAP, MISSING, Kind
 from repae.evaluation.card_rules import LEAST_DRAWN
 
 _MOST_MATRIX_COLUMNS = 30
+_SYMBOLS = [*ALPHABET[:GAP], "gap"]  # a spreadsheet takes "-" for the start of a formula
 
 
 def threshold(activations: np.ndarray) -> float:
@@ -48,7 +49,7 @@ def contrasts(inside: np.ndarray, values: np.ndarray, kind: Kind) -> pd.DataFram
 
     seen_inside, seen_outside = count(values != MISSING)
     tables = []
-    for code, symbol in enumerate(ALPHABET) if kind == "protein" else [(1, "1")]:
+    for code, symbol in enumerate(_SYMBOLS) if kind == "protein" else [(1, "1")]:
         within, without = count(values == code)
         with np.errstate(invalid="ignore"):
             members, others = within / seen_inside, without / seen_outside
@@ -62,4 +63,4 @@ def contrasts(inside: np.ndarray, values: np.ndarray, kind: Kind) -> pd.DataFram
 
 
 def consensus_sequence(values: np.ndarray) -> list[str]:
-    return [ALPHABET[np.bincount(column).argmax()] for column in values.T]
+    return [_SYMBOLS[np.bincount(column).argmax()] for column in values.T]

@@ -18,14 +18,14 @@ _ROW_INCHES = 0.155
 def code_space(points: pd.DataFrame, title: str) -> Drawn:
     """A panel for each source of labels."""
     sources = [*points.groupby("source", sort=False)][:_MOST_SOURCES]
-    figure, panels = new_figure(len(sources), 1, width=8, height=4.8)
+    figure, panels = new_figure(len(sources), 1, width=9, height=5.6)
     for panel, (source, own) in zip(panels, sources, strict=True):
         sizes = own.group.value_counts()
         named = sizes.index.difference(list(_BACKGROUND), sort=False)
         colours = dict(zip(named, _GROUP_COLOURS.split(), strict=False))
         colours |= {name: grey for name, grey in _BACKGROUND.items() if name in sizes}
         own = own.sort_values("group", key=lambda group: ~group.isin(_BACKGROUND), kind="stable")
-        area = np.clip(15_000 / len(own), 6, 30)
+        area = np.clip(18_000 / len(own), 6, 30)
         dots = own.group.map(colours) if source else BLUE
         panel.scatter(own.x, own.y, area, dots, linewidths=0, rasterized=True)
         if source:

@@ -167,7 +167,7 @@ def _parts(folder: Path, leads: bool, pairs: pd.DataFrame, triples: pd.DataFrame
 
     of_pairs: list = [
         *([picture("The network of direct links", "network", 0)] if tuned else []),
-        picture("Direct couplings beside plain correlations", "matrix", 1),
+        picture("Direct couplings and plain correlations", "matrix", 1),
         _coupling_table(pairs, folder / "pairs.tsv"),
     ]
     of_triples: list = [picture("Couplings by order", "orders", 2)]
@@ -233,6 +233,8 @@ def _coding_table(coding: pd.DataFrame, file: Path) -> Table:
     frame = coding[(coding.role != "id") & (coding.reason != "excluded")]
     is_trait = frame.role == "trait"
     frame = frame.assign(
+        # The page travels further than coding.tsv, so it points to nobody's row.
+        coding=frame.coding.str.replace(r" \(see data row \d+\)", "", regex=True),
         present=(frame.ones / (frame.ones + frame.zeros)).where(is_trait),
         absent=(frame.missing / (frame.ones + frame.zeros + frame.missing)).where(is_trait),
     )
@@ -245,6 +247,7 @@ def _coding_table(coding: pd.DataFrame, file: Path) -> Table:
         *([Column("reason", "Why left out")] if frame.reason.any() else []),
     ]
     note = (
-        "Check that 1 means what you think: swapping a trait's 0 and 1 flips its couplings' sign."
+        "Check that 1 means what you think: swapping a trait's 0 and 1 flips its couplings' sign. "
+        "“1: yes; 0: no” says that the file's yes was read as 1, and its no as 0."
     )
     return Table("How each column was read", note, frame, columns, file)

@@ -12,7 +12,10 @@ from repae.report.results import MEASURE_TITLES, MODEL_COLOURS, Results, method_
 from repae.report.style import GREY, new_figure
 
 # The S-AE's marks show round the R-AE's where the two agree.
-_MARKS = {"s-ae": {"marker": "s", "markersize": 6, "mfc": "none"}, "r-ae": {"marker": "."}}
+_MARKS: dict[str, dict] = {
+    "s-ae": {"marker": "s", "markersize": 6, "mfc": "none"},
+    "r-ae": {"marker": "."},
+}
 
 
 def grid(results: Results) -> Drawn:

@@ -90,7 +90,7 @@ def cautions_by_kind(sections: list[Section]) -> dict[str, list[tuple[Section, s
 def across(outdir: Path, sections: list[Section]) -> list[Part]:
     """The figures that compare data sets, where two or more have a score."""
     scored = Counter(section.study for section in sections if "standing" in section.glance)
-    titles = {}
+    titles: dict[str, str] = {}
     if scored["families"] + scored["matrices"] > 1:
         titles |= {"q_by_family": "Q across data sets", "clustering": "Clustering accuracy"}
     if scored["synthetic"] > 1:

@@ -15,7 +15,7 @@ from repae.report.card_data import compact, deck_data
 from repae.report.provenance import input_table
 
 # What does not fit is left to the files beside the page, and the page says so.
-PICTURE_BYTES, CARD_BYTES, TABLE_ROWS = 7_000_000, 4_000_000, 9000
+PICTURE_BYTES, CARD_BYTES, TABLE_ROWS = 8_000_000, 4_000_000, 9000
 
 
 def render_page(

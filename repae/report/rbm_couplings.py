@@ -15,7 +15,7 @@ from repae.report.style import BLUE, GREY, RED, new_figure
 
 _LEVEL = 0.05
 _SIDE_BY_SIDE, _NAMED_TRAITS = 30, 100
-_BAR = {"shrink": 0.5, "aspect": 30, "pad": 0.01, "extend": "both"}
+_BAR: dict = {"shrink": 0.5, "aspect": 30, "pad": 0.01, "extend": "both"}
 _EDGES = 150
 _LISTED_TRIPLES = 15
 _ORDER_NAMES = {2: "pairs", 3: "triples", 4: "quadruples"}
@@ -77,7 +77,7 @@ def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
     """A histogram for each order, and the leading triples. `true_triples` marks planted ones."""
     present = [order for order in _ORDER_NAMES if len(fit.tables.get(order, ()))]
     figure = Figure(figsize=(9.6, 6.4), layout="constrained")
-    above, below = figure.subfigures(2, 1, height_ratios=(3, 4))
+    above, below = figure.subfigures(2, 1, squeeze=False, height_ratios=(3, 4))[:, 0]
     panels, histograms = above.subplots(1, len(present), squeeze=False)[0], []
     for panel, order in zip(panels, present, strict=True):
         panel.set_title(_ORDER_NAMES[order].capitalize())

@@ -23,7 +23,19 @@ BASELINE_NAMES = {
     "permuted": "chance (shuffled truth)",
 }
 
-_TEXT = ("note", "source", "key", "name", "task", "id", "label", "column", "symbol", "reference_id")
+_TEXT = (
+    "note",
+    "source",
+    "key",
+    "name",
+    "task",
+    "id",
+    "label",
+    "column",
+    "symbol",
+    "reference_id",
+    "group",
+)
 
 
 def read_result(path: Path) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import warnings
 
+import matplotlib.rcsetup
 import matplotlib.ticker
 import numpy as np
 from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ matplotlib.rcParams.update(
         "axes.titlesize": 10,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
         "figure.constrained_layout.hspace": 0.06,
         "figure.constrained_layout.wspace": 0.05,
         "legend.frameon": False,

@@ -14,16 +14,16 @@ addEventListener("load", () => {
   seen.requests = performance.getEntriesByType("resource").length;
 
   const pairs = document.getElementById("cohorts/people").querySelector(".table");
-  pairs.querySelector("th.q_value").click();
-  pairs.querySelector("th.q_value").click();
-  seen.descending = texts(pairs, "td.q_value").map(Number);
+  pairs.querySelector("th.of-q_value").click();
+  pairs.querySelector("th.of-q_value").click();
+  seen.descending = texts(pairs, "td.of-q_value").map(Number);
   type(pairs.querySelector("input"), "A;B =1+1");
-  seen.filtered = texts(pairs, "tr:not([hidden]) :is(td.a, td.b)");
+  seen.filtered = texts(pairs, "tr:not([hidden]) :is(td.of-a, td.of-b)");
 
   const genes = document.getElementById("matrices/genes/tuned");
   genes.querySelector(".more").click();
   seen.headlines = texts(genes, ".card h3 span");
-  const link = document.getElementById("families/named").querySelector("td.unit a");
+  const link = document.getElementById("families/named").querySelector("td.of-unit a");
   go(link.hash);
   const deck = document.getElementById("families/named/tuned");
   seen.linked = [link.textContent, ...texts(deck, ".card h3").map(text => text.split(" ")[0])];

@@ -32,7 +32,10 @@ CONFIG = {
         {"name": "d6", "features": 6, "columns": 40, "rows": 500, "feature_rate": 0.3, "units": 8}
         | {"tuned": SHORT | {"gammas": [1]}}
     ],
-    "cohorts": [{"name": "people", "table": "people.csv", "covariates": ["age;<b>"]}],
+    "cohorts": [
+        {"name": "people", "table": "people.csv", "covariates": ["age;<b>"]}
+        | {"columns": {"smokes": {"positive": "often"}}}
+    ],
     "ising": [{"name": "l3", "size": 3, "temperatures": [3], "samples": 1000}],
     "rbm": {"tuned": {"generated": 300}},
 }
@@ -66,6 +69,7 @@ def write_inputs(folder):
     traits[:, 1::2] = traits[:, ::2] ^ (random.random((1500, 3)) < 0.2)
     people = pd.Index([f"PERSON{row}" for row in range(1500)], name="eid")
     cohort = pd.DataFrame(traits.astype(int), people, HOSTILE)
+    cohort["smokes"] = ["ask PERSON0", *random.choice(["often", "never"], 1499)]
     cohort.assign(**{"age;<b>": random.normal(50, 9, 1500)}).to_csv(folder / "people.csv")
 
 

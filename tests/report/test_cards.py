@@ -51,7 +51,9 @@ def test_logos_and_top_sequences_are_those_of_the_distinct_training_members(name
         for place in range(24):
             for symbol in ALPHABET:
                 has = train.text.str[place] == symbol
-                expected[str(place + 1), symbol] = has[inside].mean() - has[~inside].mean()
+                expected[str(place + 1), symbol.replace("-", "gap")] = (
+                    has[inside].mean() - has[~inside].mean()
+                )
         drawn = letters[letters.unit == unit.unit].set_index(["column", "symbol"]).difference
         assert drawn.to_dict() == pytest.approx({key: expected[key] for key in drawn.index}, 1e-4)
         assert {key for key, value in expected.items() if abs(value) > 0.1001} <= set(drawn.index)
@@ -106,7 +108,7 @@ def test_the_map_keeps_each_host_together(study):
     nearest = np.abs(places - places[:, None]).argsort(1)[:, 1]
     hosts = points.id.str.replace(r"r\d+$", "", regex=True).to_numpy()
     assert (hosts == hosts[nearest]).mean() > 0.9
-    assert points.group.str.removeprefix("'").tolist() == hosts.tolist()
+    assert points.group.tolist() == hosts.tolist()
 
 
 def test_threshold_is_the_cut_that_leaves_the_least_variance():

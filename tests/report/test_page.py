@@ -73,7 +73,7 @@ def test_findings_quote_the_scores(study, page):
     hosts = read_tsv(study.results / "matrices/genes/labels.tsv")
     tested = (hosts.test >= 5).sum()
     assert f"{tested} of {tested} labels with enough test rows are tracked" in page.text["findings"]
-    assert "3 of 15 pairs of traits stay associated" in page.text["cohorts/people"]
+    assert "3 of 21 pairs of traits stay associated" in page.text["cohorts/people"]
     tuned = read_tsv(study.results / "ising/l3/recovery.tsv").set_index("recipe").loc["tuned"]
     assert f"error of {tuned.bond_error:.1%} by the tuned recipe" in page.text["ising/l3"]
 
@@ -160,6 +160,8 @@ def test_no_participant_is_in_the_page_or_the_files_it_links_to(study, page):
     texts = [study.page, *((study.results / link).read_text() for link in linked)]
     assert len(linked) > 10
     assert not any("PERSON" in text for text in texts)
+    assert "0: never, 1 rare value" in page.text["cohorts/people"]
+    assert "data row" not in study.page
 
 
 @pytest.mark.parametrize("only", STUDIES)

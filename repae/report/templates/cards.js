@@ -47,7 +47,7 @@ function drawBars(letters, columns) {
 function drawCard(card, { columns, protein, labelled }, room) {
   const sites = card.letters.filter(([, , members, others]) => members > others).slice(0, LISTED_SITES)
     .map(([place, symbol, members, others]) => [
-      `${symbol === "-" ? "Gap" : symbol} at column ${siteName(columns, place)}`, `${members}% vs ${others}%`,
+      `${symbol} at column ${siteName(columns, place)}`, `${members}% vs ${others}%`,
     ]);
   const labels = card.labels.map(([name, r, rows]) => [
     name, r === null ? "not testable" : `${decimal(r)} (${rows.toLocaleString("en")} in test)`,

@@ -3,7 +3,7 @@ const RESIDUE_COLOURS = Object.entries({
   KRH: "#0072b2", DE: "#d55e00", STNQ: "#009e73", AVLIM: "#3a4250", FWY: "#7b3f98", C: "#c99700", GP: "#cc79a7",
 });
 const CAP_HEIGHT = 0.716; // of Arial, and of the fonts that stand in for it
-const LOGO = { left: 64, middle: 66, up: 60, row: 13 };
+const LOGO = { left: 64, middle: 80, up: 74, row: 13 };
 
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -13,7 +13,7 @@ function shape(tag, attributes, ...children) {
 }
 
 function glyph(symbol, x, bottom, width, height) {
-  if (symbol === "-") {
+  if (symbol === "gap") {
     return shape("rect", { x: x + 1, y: bottom - height, width: width - 2, height, fill: "#c9ced6" });
   }
   const fill = RESIDUE_COLOURS.find(([residues]) => residues.includes(symbol))[1];
@@ -36,7 +36,7 @@ function drawLogo(letters, columns, room) {
   const right = left + step * count, base = middle + up;
   const label = (x, y, text, anchor = "middle", fill = "#586273") =>
     shape("text", { x, y, fill, "text-anchor": anchor }, text);
-  const tracks = [["consensus", columns.consensus, 1], ["column", columns.column]];
+  const tracks = [["consensus", columns.consensus.map(symbol => symbol === "gap" ? "–" : symbol), 1], ["column", columns.column]];
   if (columns.reference_position) {
     tracks.push(["reference", columns.reference_residue, 1], ["position", columns.reference_position]);
   }

@@ -9,7 +9,7 @@ function sortBy(heading, body) {
   const ascending = heading.ariaSort !== "ascending";
   for (const other of heading.parentNode.cells) other.ariaSort = null;
   heading.ariaSort = ascending ? "ascending" : "descending";
-  const compare = heading.matches(".number, .interval")
+  const compare = heading.matches(".number, .of-interval")
     ? (a, b) => leadingNumber(a) - leadingNumber(b) || 0
     : collator.compare;
   const rows = [...body.rows].map(row => [row.cells[heading.cellIndex].textContent.trim(), row]);
