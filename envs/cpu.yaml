@@ -10,7 +10,7 @@ dependencies:
       - ete3==3.1.3
       - six
       - filelock==4.7.0
-      - jinja2
+      - jinja2==3.1.6
       - matplotlib==3.11.2
       - numba==0.68.1
       - pandas==3.1.2
