@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from repae.evaluation.code_map import OTHER, UNLABELLED
@@ -24,10 +25,9 @@ def code_space(points: pd.DataFrame, title: str) -> Drawn:
         named = sizes.index.difference(list(_BACKGROUND), sort=False)
         colours = dict(zip(named, _GROUP_COLOURS.split(), strict=False))
         colours |= {name: grey for name, grey in _BACKGROUND.items() if name in sizes}
-        own = own.sort_values("group", key=lambda group: ~group.isin(_BACKGROUND), kind="stable")
-        area = np.clip(18_000 / len(own), 6, 30)
-        dots = own.group.map(colours) if source else BLUE
-        panel.scatter(own.x, own.y, area, dots, linewidths=0, rasterized=True)
+        width = np.sqrt(np.clip(18_000 / len(own), 6, 30))
+        for name in sorted(colours, key=lambda name: name not in _BACKGROUND):
+            _dots(panel, own[own.group == name], colours[name] if source else BLUE, width)
         if source:
             keys = [panel.scatter([], [], 40, colour) for colour in colours.values()]
             names = [f"{short(name, 40)} ({sizes[name]:,})" for name in colours]
@@ -37,6 +37,12 @@ def code_space(points: pd.DataFrame, title: str) -> Drawn:
         panel.spines[:].set_visible(False)
         panel.set_title(f"{title}: {len(own):,} distinct training rows", loc="left")
     return Drawn(figure, points)
+
+
+def _dots(panel: Axes, points: pd.DataFrame, colour: str, width: float) -> None:
+    """One path of very short strokes with round ends: in an SVG, far smaller than markers."""
+    x, y = (np.add.outer(points[axis].to_numpy(), [0, 0.002, np.nan]).ravel() for axis in "xy")
+    panel.plot(x, y, color=colour, linewidth=width, solid_capstyle="round", snap=False)
 
 
 def labels_by_units(table: pd.DataFrame, title: str) -> Drawn:

@@ -69,8 +69,13 @@ def _examples(pairs: pd.DataFrame) -> str:
     told = []
     for pair in pairs.head(3).itertuples():
         span = "" if pd.isna(pair.low) else f"; {_odds(pair.low)} to {_odds(pair.high)}"
-        told.append(f"{pair.a} with {pair.b} (odds ratio {_odds(pair.coupling)}{span})")
+        both = " with ".join(map(_quoted, (pair.a, pair.b)))
+        told.append(f"{both} (odds ratio {_odds(pair.coupling)}{span})")
     return listed(told)
+
+
+def _quoted(name: str) -> str:
+    return f"“{name}”" if " " in name else name
 
 
 def _odds(coupling: float) -> str:
@@ -94,9 +99,10 @@ def _discoveries(folder: Path, pairs: pd.DataFrame, triples: pd.DataFrame) -> It
             f"more, {indirect:,} cannot be shown to be direct: other traits may account for them."
         )
     if len(threefold):
+        members = listed(map(_quoted, threefold.iloc[0][list(_MEMBERS)]))
         yield (
             f"In {counted(len(threefold), 'triple')}, one trait changes how the other two go "
-            f"together. The best supported is {listed(threefold.iloc[0][list(_MEMBERS)])}."
+            f"together. The best supported is {members}."
         )
     elif len(triples):
         yield "In no triple is one trait shown to change how the other two go together."
@@ -149,7 +155,9 @@ def _cautions(
     for (kind, what), (names, advice) in flagged.items():
         if len(names):
             more = [f"{len(names) - 5:,} more"] if len(names) > 5 else []
-            yield Caution(kind, f"{what}: {listed([*names.head(5), *more])}. {advice}")
+            yield Caution(
+                kind, f"{what}: {listed([*map(_quoted, names.head(5)), *more])}. {advice}"
+            )
     if unbounded := int((np.isinf(pairs.low) | np.isinf(pairs.high)).sum()):
         yield Caution(
             "Unbounded couplings",
@@ -226,7 +234,8 @@ def _recovery_table(recovery: pd.DataFrame, file: Path) -> Table:
         Column("coverage", "Intervals that hold the truth", ".1%"),
         Column("error", "RMS error of K", ".3f"),
     ]
-    return Table("Against the planted couplings", "", frame, columns, file)
+    note = "A planted triple also couples its pairs, by an amount that each recipe defines its way."
+    return Table("Against the planted couplings", note, frame, columns, file)
 
 
 def _coding_table(coding: pd.DataFrame, file: Path) -> Table:

@@ -42,7 +42,7 @@ def grid(results: Results) -> Drawn:
                 continue
             _against_gamma(panel, table, final, column)
             panel.axvline(knee["gamma"], color=GREY, linestyle="--", linewidth=1)
-            if knee["rule"] != "knee" and table.gamma.min() > 0:
+            if knee["rule"] != "knee" and 0 < table.gamma.min() < table.gamma.max():
                 panel.set_xscale("log")
                 panel.set_xticks(table.gamma.unique(), [f"{g:g}" for g in table.gamma.unique()])
                 panel.minorticks_off()
@@ -66,7 +66,7 @@ def _against_gamma(panel: Axes, table: pd.DataFrame, final: pd.DataFrame, column
     if column == "retrieved":
         panel.set_ylim(-0.03, 1.05)
     elif column == "active_units":
-        panel.set_ylim(0, 1 + 1.05 * table.units.max())
+        panel.set_ylim(table.units.max() * np.array([-0.03, 1.05]))
         panel.yaxis.set_major_locator(MaxNLocator(6, integer=True))
 
 

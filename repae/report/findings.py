@@ -96,6 +96,9 @@ class Reading:
 
     def _features(self) -> Iterator[str]:
         distinct = self.distinct
+        if distinct.empty:
+            yield f"None of the model's {self.own.units:,.0f} units picks out a group."
+            return
         stable = (distinct.recurrence >= RECURS).sum()
         again = f" Training from another random start found {stable:,} of them too."
         yield (

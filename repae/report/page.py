@@ -66,11 +66,17 @@ def _embedded(pictures: list[Picture]) -> dict[Picture, str]:
     """The address of each picture that fits. As images, SVGs share no ids or styles."""
     addresses, room = {}, PICTURE_BYTES
     for picture in sorted(pictures, key=lambda picture: picture.rank):
-        encoded = base64.b64encode(re.sub(rb"\s*\n\s*", b" ", picture.file.read_bytes()))
+        encoded = base64.b64encode(_shrunk(picture.file.read_bytes()))
         if len(encoded) <= room:
             addresses[picture] = f"data:image/svg+xml;base64,{encoded.decode()}"
             room -= len(encoded)
     return addresses
+
+
+def _shrunk(svg: bytes) -> bytes:
+    """Without indentation, and with paths drawn to a hundredth of a point."""
+    svg = re.sub(rb"\s*\n\s*", b" ", svg)
+    return re.sub(rb'<path d="[^"]*', lambda path: re.sub(rb"(\.\d\d)\d+", rb"\1", path[0]), svg)
 
 
 def _fair_share(lengths: list[int]) -> int:

@@ -112,6 +112,8 @@ def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
     panel.axvline(0, color="black", linewidth=0.6)
     labels = [" × ".join(map(short, members)) for members in top[MEMBERS[:3]].to_numpy()]
     panel.set_yticks(heights, labels, size=8)
+    panel.grid(axis="y", alpha=0.3)
+    panel.locator_params("x", nbins=5)
     tested = top["q_value"].notna().any()
     title = f"Leading triples (filled: q < {_LEVEL})" if tested else "Strongest triples"
     panel.set(title=title, xlabel=COUPLING + (", 95% interval" if tested else ""))

@@ -52,6 +52,7 @@ def ensemble(machines: Machines, likelihood: pd.DataFrame, names: list[str]) -> 
         panel.set_yticks(heights, labels, size=7)
         panel.set(title=title, xlabel=quantity)
         panel.locator_params("x", nbins=4)
+        panel.grid(axis="y", alpha=0.3)
         wide = pd.DataFrame(values[:, top].T).assign(quantity=quantity, of=labels)
         tables.append(wide.melt(["quantity", "of"], var_name="machine"))
     kl = likelihood.pivot(index="updates", columns="machine", values="kl")

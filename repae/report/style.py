@@ -23,6 +23,7 @@ matplotlib.rcParams.update(
         "figure.constrained_layout.hspace": 0.06,
         "figure.constrained_layout.wspace": 0.05,
         "legend.frameon": False,
+        "path.simplify": False,  # which would drop the dots of a map
         "svg.fonttype": "none",
         "svg.hashsalt": "repae",
         "savefig.dpi": 130,

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -73,10 +74,23 @@ def write_inputs(folder):
     cohort.assign(**{"age;<b>": random.normal(50, 9, 1500)}).to_csv(folder / "people.csv")
 
 
+def _in_order(dry_run):
+    needs, makers = {}, {}
+    for job in re.split(r"^ *(?:local)?rule \w+:$", dry_run, flags=re.MULTILINE):
+        told = dict(re.findall(r"^ *(input|output|Shell command): (.*)$", job, re.MULTILINE))
+        if "output" in told:
+            needs[told["Shell command"]] = told.get("input", "").split(", ")
+            makers |= dict.fromkeys(told["output"].split(", "), told["Shell command"])
+    graph = {
+        job: [makers[file] for file in files if file in makers] for job, files in needs.items()
+    }
+    return TopologicalSorter(graph).static_order()
+
+
 def planned_steps(folder, dry_run):
     """The arguments and stdin that a real shell gives `repae` for each command of a dry run."""
     record = 'repae() { printf \'%s\\0\' "$@" "$(cat)"; }; tee() { cat; }; '
-    for command in re.findall(r"^Shell command: (.*repae step .*)$", dry_run, re.MULTILINE):
+    for command in _in_order(dry_run):
         shell = ["bash", "-c", record + command]
         given = subprocess.run(shell, cwd=folder, input="", capture_output=True, text=True)
         *arguments, stdin, _ = given.stdout.split("\0")

@@ -1,5 +1,8 @@
 """The cards' facts, against slow recounts from the input files."""
 
+from collections import Counter
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,6 +112,9 @@ def test_the_map_keeps_each_host_together(study):
     hosts = points.id.str.replace(r"r\d+$", "", regex=True).to_numpy()
     assert (hosts == hosts[nearest]).mean() > 0.9
     assert points.group.tolist() == hosts.tolist()
+    drawn = ElementTree.parse(study.results / "matrices/genes/tuned/figures/map.svg")
+    strokes = [path for path in drawn.iterfind(".//{*}path") if "round" in path.get("style", "")]
+    assert sorted(path.get("d").count("M") for path in strokes) == sorted(Counter(hosts).values())
 
 
 def test_threshold_is_the_cut_that_leaves_the_least_variance():

@@ -8,10 +8,11 @@ from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from repae.autoencoder.model import load_models, save_models
+from repae.autoencoder.model import Autoencoder, load_models, save_models
 from repae.config.schema import STUDIES
 from repae.files import read_json, read_tsv, write_json, write_tsv
 from repae.report import page as page_module
@@ -199,6 +200,16 @@ def test_a_diverged_model_is_told_and_never_described(copy, name, models, said):
     assert (f"{name}/tuned" in page.decks) == (len(models) == 1)
 
 
+def test_a_model_whose_units_are_all_silent_has_no_card(copy, monkeypatch):
+    monkeypatch.setattr(Autoencoder, "encode", lambda self, rows: np.zeros((len(rows), self.units)))
+    copy.run("score", "collect_scores", "cards", of="matrices/genes")
+    copy.run("page")
+    assert read_tsv(copy.results / "matrices/genes/tuned/cards/units.tsv").empty
+    page = Page(copy.page)
+    assert "None of the model's 8 units picks out a group." in page.text["findings"]
+    assert "No informative unit genes :" in page.text["findings"]
+
+
 def test_many_families_get_a_table_and_share_the_room(copy, monkeypatch):
     named = read_json(copy.results / "run.json")["config"]["families"][0]
     names = [f"f{number}" for number in range(5)]
@@ -206,11 +217,11 @@ def test_many_families_get_a_table_and_share_the_room(copy, monkeypatch):
         shutil.copytree(copy.results / "families/named", copy.results / "families" / name)
     alone = {study: [] for study in STUDIES}
     configure(copy, **alone | {"families": [named | {"name": name} for name in names]})
-    monkeypatch.setattr(page_module, "PICTURE_BYTES", 600_000)
+    monkeypatch.setattr(page_module, "PICTURE_BYTES", 400_000)
     monkeypatch.setattr(page_module, "CARD_BYTES", 50_000)
     copy.run("page")
     page = Page(copy.page)
-    assert 500_000 < sum(map(len, page.values("src"))) < 602_000
+    assert 350_000 < sum(map(len, page.values("src"))) < 402_000
     assert all(f" {name} 500 100% " in page.text["findings"] for name in names)
     for name in names:
         cards = len(page.decks[f"families/{name}/tuned"]["cards"])

@@ -35,11 +35,11 @@ def main(
     cards = make_cards(encode, data, Split.load(split), Labels.load(labels), best, seed)
 
     ids = read_tsv(names, text=("id",))["id"].to_numpy()
-    recurrence = results.of_main_model(recipe, "units").get("recurrence", np.nan)
+    scored = results.of_main_model(recipe, "units").reindex(columns=["recurrence"])
     columns = _numbered(cards.columns, numbering)
     in_letters = columns.filter(["column", "reference_residue", "reference_position"])
     tables = {
-        "units": _with_leading_label(cards).assign(model=name, recurrence=recurrence),
+        "units": _with_leading_label(cards).assign(model=name).join(scored, on="unit"),
         "columns": columns,
         "letters": cards.letters.join(in_letters, on="place").drop(columns="place"),
         "labels": cards.labels,

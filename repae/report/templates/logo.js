@@ -19,7 +19,8 @@ function glyph(symbol, x, bottom, width, height) {
   const fill = RESIDUE_COLOURS.find(([residues]) => residues.includes(symbol))[1];
   // I is a bare stroke, which would fill its column if it were stretched like the rest.
   const stretch = symbol === "I" ? 0.45 : 0.96;
-  const transform = `translate(${x + width / 2} ${bottom}) scale(${width / 10} ${height / 10 / CAP_HEIGHT})`;
+  const tail = symbol === "Q" ? 0.2 * height : 0; // which hangs below the baseline
+  const transform = `translate(${x + width / 2} ${bottom - tail}) scale(${width / 10} ${(height - tail) / 10 / CAP_HEIGHT})`;
   const look = { "font-weight": "bold", "text-anchor": "middle", lengthAdjust: "spacingAndGlyphs" };
   return shape("text", { transform, fill, textLength: 10 * stretch, ...look }, symbol);
 }
@@ -32,7 +33,7 @@ function siteName(columns, place) {
 
 function drawLogo(letters, columns, room) {
   const count = columns.column.length, { left, middle, up, row } = LOGO;
-  const step = Math.max(11, Math.min(26, (room - left - 12) / count));
+  const step = Math.max(11, Math.min(30, (room - left - 12) / count));
   const right = left + step * count, base = middle + up;
   const label = (x, y, text, anchor = "middle", fill = "#586273") =>
     shape("text", { x, y, fill, "text-anchor": anchor }, text);
