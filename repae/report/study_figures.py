@@ -136,12 +136,14 @@ def retrieval(studied: list[Results]) -> Drawn:
         for panel, (column, title) in zip(row, titles.items(), strict=True):
             for (model, colour), marker in zip(MODEL_COLOURS.items(), "sx", strict=True):
                 runs = own[own.model == model]
-                panel.plot(runs.features, runs[column], marker, color=colour, label=model.upper())
+                look = {"color": colour, "mfc": "none", "label": model.upper()}
+                panel.plot(runs.features, runs[column], marker, **look)
                 panel.plot(runs.groupby("features")[column].mean(), color=colour, linewidth=1)
             panel.set(xlabel="Planted features, D", ylabel=title, xticks=own.features.unique())
         row[0].set_ylim(-0.03, 1.05)
         row[0].set_title(f"{recipe}, at γ*", loc="left")
         row[0].legend()
         row[1].axline((own.features.min(),) * 2, slope=1, color=GREY, linewidth=0.8, label="D* = D")
+        row[1].set_ylim(0, 1.1 * own[["features", "active_units"]].max(axis=None))
         row[1].legend()
     return Drawn(figure, table)
