@@ -111,7 +111,7 @@ class Coder:
 
     def _binary(self, ones: np.ndarray, coding: str, threshold: float | None = None) -> Binary:
         if (gone := ~self.observed & ~self.cells.blank).any():
-            coding += f"; missing: {self._listed(gone)}"
+            coding += f"; missing: {self._listed(gone, point=False)}"
         return Binary(np.where(self.observed, ones, MISSING).astype(np.uint8), coding, threshold)
 
     def _yes_or_no(self) -> np.ndarray | None:
@@ -133,7 +133,7 @@ class Coder:
                 f"add {self._setting('positive: LEVEL')}, or list it under `exclude`"
             )
         self._refuse_unstated_codes(zeros, _SURVEY_CODES + _HIGH_CODES)
-        return self._binary(ones, f"1: {positive}; 0: {self._listed(zeros)}")
+        return self._binary(ones, f"1: {positive}; 0: {self._listed(zeros, point=False)}")
 
     def _by_threshold(self, rule: ColumnRule) -> Binary:
         self._require_numbers()
@@ -243,14 +243,17 @@ class Coder:
             or (rows >= _MIN_QUOTED and len(word) <= 40)
         ]
 
-    def _listed(self, levels: np.ndarray) -> str:
+    def _listed(self, levels: np.ndarray, point: bool = True) -> str:
+        """An error may `point` to the row to mend; a result, which gets shared, must not."""
         distinct, shown = len(self._distinct(levels)), self._quotable(levels)
         if distinct > _MAX_LISTED:
             return f"{levels.sum():,} different values"
         if hidden := distinct - len(shown):
             rarest = np.flatnonzero(levels)[self.cells.counts[levels].argmin()]
             row = int((self.cells.codes == rarest).argmax()) + 1
-            shown.append(f"{hidden} rare value{'s' * (hidden > 1)} (see data row {row})")
+            shown.append(
+                f"{hidden} rare value{'s' * (hidden > 1)}" + point * f" (see data row {row})"
+            )
         return ", ".join(shown) or "nothing"
 
     def _missing_key(self, levels: np.ndarray) -> str:

@@ -242,8 +242,6 @@ def _coding_table(coding: pd.DataFrame, file: Path) -> Table:
     frame = coding[(coding.role != "id") & (coding.reason != "excluded")]
     is_trait = frame.role == "trait"
     frame = frame.assign(
-        # The page travels further than coding.tsv, so it points to nobody's row.
-        coding=frame.coding.str.replace(r" \(see data row \d+\)", "", regex=True),
         present=(frame.ones / (frame.ones + frame.zeros)).where(is_trait),
         absent=(frame.missing / (frame.ones + frame.zeros + frame.missing)).where(is_trait),
     )
