@@ -2,6 +2,7 @@
 
 import io
 import tarfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,29 +92,33 @@ def _mutated(sequences: np.ndarray, change: float, rng: np.random.Generator) -> 
     return np.where(redrawn, rng.integers(GAP, size=sequences.shape, dtype=np.uint8), sequences)
 
 
-def write_stockholm(family: SimulatedFamily, path: Path) -> None:
-    """A full Pfam alignment: lower case and '.' in insert columns. The suffix sets compression."""
+def _written_rows(family: SimulatedFamily) -> Iterator[np.ndarray]:
+    """Batches of rows as letters, with lower case and '.' in insert columns."""
     rng = np.random.default_rng([family.seed, 1])
     rows, columns = family.values.shape
     width = columns + family.insert_columns
     matches = np.sort(rng.choice(width, columns, replace=False))
+    for start in range(0, rows, _WRITTEN_AT_ONCE):
+        values = family.values[start : start + _WRITTEN_AT_ONCE]
+        letters = np.full((len(values), width), ord("."), np.uint8)
+        inserted = rng.integers(letters.size, size=int(_INSERTED * letters.size))
+        letters.flat[inserted] = rng.choice(_LETTERS[:GAP], len(inserted)) + ord("a") - ord("A")
+        letters[:, matches] = _LETTERS[values]
+        yield letters
+
+
+def write_stockholm(family: SimulatedFamily, path: Path) -> None:
+    """A full Pfam alignment. The suffix sets compression."""
+    lengths = np.concatenate([(batch >= ord("A")).sum(1) for batch in _written_rows(family)])
     names = [
-        f"SIM{row:07d}_{family.taxa[taxon].code}/1-{columns}"
+        f"SIM{row:07d}_{family.taxa[taxon].code}/1-{lengths[row]}"
         for row, taxon in enumerate(family.row_taxon.tolist())
     ]
+    texts = (row.tobytes().decode() for batch in _written_rows(family) for row in batch)
     with atomic(path) as scratch, xopen(scratch, "wt", threads=0, compresslevel=1) as out:
-        out.write(f"# STOCKHOLM 1.0\n#=GF ID   Simulated\n#=GF SQ   {rows}\n")
+        out.write(f"# STOCKHOLM 1.0\n#=GF ID   Simulated\n#=GF SQ   {len(names)}\n")
         out.writelines(f"#=GS {name}  AC {name.split('_')[0]}.1\n" for name in names)
-        for start in range(0, rows, _WRITTEN_AT_ONCE):
-            batch = slice(start, start + _WRITTEN_AT_ONCE)
-            letters = np.full((len(names[batch]), width), ord("."), np.uint8)
-            inserted = rng.integers(letters.size, size=int(_INSERTED * letters.size))
-            letters.flat[inserted] = rng.choice(_LETTERS[:GAP], len(inserted)) + ord("a") - ord("A")
-            letters[:, matches] = _LETTERS[family.values[batch]]
-            out.writelines(
-                f"{name}  {row.tobytes().decode()}\n"
-                for name, row in zip(names[batch], letters, strict=True)
-            )
+        out.writelines(f"{name}  {text}\n" for name, text in zip(names, texts, strict=True))
         out.write("//\n")
 
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+from repae.data.family_simulator import simulate_family, write_stockholm
+from repae.data.reference import reference_numbering
+from repae.data.sequence_files import open_sequences
 from repae.files import read_tsv
 
 STOCKHOLM = "# STOCKHOLM 1.0\nOTHER/1-5 MK..LEF\nsp|P1|ONE_ECOLI/11-16 MKwyL-F\n//\n"
@@ -44,3 +47,12 @@ def test_a3m_columns_are_counted_off(number):
 )
 def test_a_reference_that_cannot_number_is_refused(number, text, given, said):
     assert said in number(text, given)
+
+
+def test_a_simulated_row_fills_its_range(tmp_path):
+    write_stockholm(simulate_family(30), tmp_path / "family.sto")
+    file = open_sequences(tmp_path / "family.sto")
+    for name, text in list(file.rows()):
+        residues = [letter.upper() for letter in text if letter.isalpha()]
+        numbered = reference_numbering(file, name.split()[0])
+        assert [residues[at - 1] for at in numbered.position] == numbered.residue.tolist()
