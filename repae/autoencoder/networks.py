@@ -84,7 +84,7 @@ def level_softmax(scores: Tensor, sizes: list[int]) -> Tensor:
 def level_shares(encoder: Tensor, points: Tensor, sizes: list[int]) -> Tensor:
     """Each unit's share (units, rows) of its level; a negligible one is 0, for a sparse code."""
     scores = torch.addmm(encoder[:, -1:], encoder[:, :-1], points.T)
-    return functional.threshold_(level_softmax(scores, sizes), _LEAST_SHARE, 0)
+    return functional.threshold(level_softmax(scores, sizes), _LEAST_SHARE, 0, inplace=True)
 
 
 @dataclass(frozen=True)

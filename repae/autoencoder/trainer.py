@@ -55,8 +55,8 @@ def train(
         data = link_rows(data, recipe.form)
     watched = [_sample(values, weights).to(device), _sample(validation, None).to(device)]
     rounds = count_rounds(recipe, len(data.values))
-    size = memory.runs_per_stack(recipe, len(mean), replicas, device)
-    job = fingerprint(values, validation, weights, kind, recipe, runs, replicas, size)
+    size = min(memory.runs_per_stack(recipe, len(mean), replicas, device), len(runs) or 1)
+    job = fingerprint(values, validation, weights, kind, recipe, runs, replicas, size, device.type)
     record = _Record(job, checkpoint)
     progress = Progress(task, rounds * len(runs))
     watch_at = set(np.linspace(0, rounds, _CURVE_POINTS + 1).round().astype(int))
