@@ -47,14 +47,14 @@ def recorded_fit(
 def write_fit(
     folder: Path, fit: Fit, traits: list[str], terms: list[str], facts: Mapping[str, Any]
 ) -> None:
-    for name in (TABLES[4], "likelihood.tsv"):  # which another recipe may have left
-        (folder / name).unlink(missing_ok=True)
-    for order, table in fit.tables.items():
-        write_tsv(folder / TABLES[order], table)
-    write_tsv(folder / "history.tsv", fit.history)
-    write_tsv(folder / "generated.tsv", fit.generated)
-    if fit.likelihood is not None:
-        write_tsv(folder / "likelihood.tsv", fit.likelihood)
+    tables = {name: fit.tables.get(order) for order, name in TABLES.items()}
+    tables |= {"history.tsv": fit.history, "generated.tsv": fit.generated}
+    tables["likelihood.tsv"] = fit.likelihood
+    for name, table in tables.items():
+        if table is None:  # another recipe may have left one
+            (folder / name).unlink(missing_ok=True)
+        else:
+            write_tsv(folder / name, table)
     fit.machines.save(folder / "rbm.safetensors", {"traits": traits, "covariate_terms": terms})
     write_json(folder / "training.json", facts)
 
