@@ -10,7 +10,7 @@ from tests.running import ROOT
 
 BELOW = {
     "data": set(),
-    "sources": {"config"},
+    "sources": {"config", "data"},
     "autoencoder": {"data"},
     "rbm": {"data"},
     "config": {"autoencoder", "rbm", "data"},
