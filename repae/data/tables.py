@@ -6,11 +6,9 @@ Tables may describe people, so no message here quotes a cell, nor an error that 
 import csv
 import difflib
 import io
-import lzma
 import re
 import unicodedata
 import zipfile
-import zlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,6 +22,7 @@ import pyarrow.csv
 from xopen import xopen
 
 from repae.data.cells import Cells, Piece, narrow
+from repae.data.compressed import is_damage, open_nameless, require_file
 from repae.data.table_layout import WHITESPACE, find_layout, split, squeeze
 from repae.errors import UserError
 
@@ -263,19 +262,20 @@ def _magic(path: Path) -> bytes:
 def _damage_reported(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException):
+    except Exception as error:
+        if not (is_damage(error) or isinstance(error, zipfile.BadZipFile | pa.ArrowException)):
+            raise
         raise UserError(f"{path}: damaged or cut short; copy or export it again") from None
 
 
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
     """The file's bytes, decompressed."""
-    if not path.is_file():
-        raise UserError(f"{path}: no such file")
+    require_file(path)
     magic = _magic(path)
     with _damage_reported(path):
         if magic != b"PK\x03\x04":
-            with path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+            with open_nameless(path) as raw, xopen(raw, "rb", threads=0) as stream:
                 yield raw if magic == _PARQUET else stream
             return
         with zipfile.ZipFile(path) as archive:
@@ -284,5 +284,9 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
                 raise UserError(f"{path}: {_SPREADSHEET}")
             if len(names) != 1:
                 raise UserError(f"{path}: the archive holds {len(names)} files; unzip the table")
-            with archive.open(names[0]) as member:
+            try:
+                member = archive.open(names[0])
+            except RuntimeError:  # a password, or a method such as Windows' Deflate64
+                raise UserError(f"{path}: cannot be unpacked here; unzip the table") from None
+            with member:
                 yield member

@@ -81,6 +81,20 @@ def test_compression_is_told_from_the_content(tmp_path, compress):
     check(write(tmp_path, compress(CLEAN.encode())))
 
 
+def test_a_download_that_the_browser_unpacked(tmp_path):
+    check(write(tmp_path, CLEAN, "table.csv.gz"))
+
+
+@pytest.mark.parametrize(("place", "value"), [(8, 1), (10, 9)], ids=["password", "deflate64"])
+def test_a_zip_that_python_cannot_unpack(tmp_path, place, value):
+    with zipfile.ZipFile(path := tmp_path / "t.zip", "w") as archive:
+        archive.writestr("t.csv", CLEAN)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"PK\1\2") + place] = value
+    with pytest.raises(UserError, match="unzip the table"):
+        open_table(write(tmp_path, bytes(content), "t.zip"))
+
+
 def test_zip_from_macos(tmp_path):
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
         archive.writestr("t.csv", CLEAN)
