@@ -30,6 +30,10 @@ def snakemake_options(options: list[str], demo: bool) -> list[str]:
     """The user's options, with the Snakefile, and a config and cores where they give none."""
     own = [f"--snakefile={SNAKEFILE}"]
     given = parse_args([*own, *options])[1]  # with what their profile sets
+    try:
+        overrides = parse_config(given.config)
+    except ValueError:
+        raise UserError("--config takes key=value pairs; name a file with --configfile") from None
     files = [Path(file) for file in given.configfile or []]
     if demo and files:
         raise UserError("--demo has a config of its own; leave out --demo or --configfile")
@@ -41,7 +45,7 @@ def snakemake_options(options: list[str], demo: bool) -> list[str]:
         own = ["--configfile", str(files[0].resolve()), *own]
 
     keys = {key for file in files for key, value in _read(file).items() if value}
-    if not keys.union(parse_config(given.config)).intersection(schema.STUDIES):
+    if not keys.union(overrides).intersection(schema.STUDIES):
         _check_empty(files[-1], given.dryrun)
     is_local = given.executor in (None, "local", "dryrun", "touch")
     if is_local and given.cores is None and given.jobs is None:

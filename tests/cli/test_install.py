@@ -54,6 +54,7 @@ def test_run_adds_only_what_the_user_left_out(tmp_path, monkeypatch):
     [
         (None, [], "no config.yaml here"),
         (None, ["--configfile", "absent.yaml"], "absent.yaml: no such file"),
+        (STUDY, ["--config", "config.yaml"], "name a file with --configfile"),
         ("seed: 1\n", [], "names no data set"),
         ("", [], "config.yaml"),
         ("# café\n", [], "not UTF-8"),
