@@ -1,6 +1,7 @@
 """Writing results: atomically, and so that users' text stays text."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 # Text that already has quotes there gets one more, so that reading can take exactly one off.
 _FORMULA = r"'*[=+\-@\t\r]"
 _PLAIN_NUMBER = r"[+-]?\d+(\.\d+)?"
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """Expand `~` as a shell does. `Path.expanduser` would raise for a slip such as `~data/x`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager

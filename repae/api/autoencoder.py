@@ -28,6 +28,7 @@ from repae.data.sequence_files import holds_sequences
 from repae.data.split import PARTS, split_rows
 from repae.errors import UserError
 from repae.evaluation.choice import choose_gamma
+from repae.files import user_path
 from repae.hardware import choose_device
 
 Data: TypeAlias = Alignment | BinaryMatrix | Sequences | Table
@@ -119,12 +120,12 @@ class Autoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: File) -> None:
         """Write a file like the workflow's r-ae.safetensors, which `repae embed` reads."""
         check_is_fitted(self)
-        save_models(reading.as_path(path), self.models_)
+        save_models(user_path(path), self.models_)
 
     @classmethod
     def load(cls, path: File) -> Self:
         """Open what `save` or the workflow wrote. The file does not hold `settings` or `split`."""
-        models = embedding.load_usable(reading.as_path(path))
+        models = embedding.load_usable(user_path(path))
         about = models[0].about
         kind: Literal["r-ae", "s-ae"] = "r-ae" if about["replicas"] > 1 else "s-ae"
         return cls(about["recipe"], model=kind, random_state=models[0].seed)._holding(models)
@@ -174,7 +175,7 @@ class Autoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 def _training_rows(source: Any) -> Rows:
     if not isinstance(source, Alignment | BinaryMatrix):
         if isinstance(source, str | os.PathLike):
-            is_family = holds_sequences(reading.as_path(source))
+            is_family = holds_sequences(user_path(source))
         else:
             source = list(source) if isinstance(source, Iterator) else source
             is_family = np.ndim(source[:1] if isinstance(source, list) else source) < 2

@@ -20,7 +20,7 @@ from repae.data.matrices import pick_columns, read_matrix_like
 from repae.data.rows import MISSING
 from repae.data.traits import Traits
 from repae.errors import UserError
-from repae.files import read_json
+from repae.files import read_json, user_path
 from repae.rbm.compute import Compute
 from repae.rbm.fitting import Fit, coupling_matrix
 from repae.rbm.machines import Machines
@@ -85,14 +85,12 @@ class RBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, folder: File) -> None:
         """Write a folder like the workflow's cohorts/NAME/RECIPE, without its figures."""
         check_is_fitted(self)
-        write_fit(
-            reading.as_path(folder), self.fit_, self.traits_, self.covariate_terms_, self.training_
-        )
+        write_fit(user_path(folder), self.fit_, self.traits_, self.covariate_terms_, self.training_)
 
     @classmethod
     def load(cls, folder: File) -> Self:
         """Open what `save` or the workflow wrote: the folder, or the rbm.safetensors in it."""
-        path = reading.as_path(folder)
+        path = user_path(folder)
         path = path.parent if path.name == "rbm.safetensors" else path
         fit, traits = read_fit(path)
         terms = Machines.load(path / "rbm.safetensors")[1]["covariate_terms"]

@@ -16,6 +16,7 @@ from repae.data.matrices import BinaryMatrix
 from repae.data.sequence_files import SequenceFile, listed_sequences, open_sequences
 from repae.data.traits import Traits, frame_traits, read_traits
 from repae.errors import UserError
+from repae.files import user_path
 
 File: TypeAlias = str | os.PathLike[str]
 Sequences: TypeAlias = File | Iterable[str] | Mapping[str, str] | pd.Series
@@ -53,14 +54,10 @@ def _entry(study: str, settings: Mapping[str, Any], caller: str) -> Any:
     return parse_config({study: [{"name": "data", **settings}]}, caller).named(study, "data")
 
 
-def as_path(file: File) -> Path:
-    return Path(file).expanduser()
-
-
 def as_sequences(source: Sequences, record: str | None = None) -> SequenceFile:
     """A string on its own is a path. Sequences without ids are numbered from 1."""
     if isinstance(source, str | os.PathLike):
-        return open_sequences(as_path(source), record)
+        return open_sequences(user_path(source), record)
     named = source.items() if isinstance(source, Mapping | pd.Series) else enumerate(source, 1)
     rows = list(named)
     if isinstance(source, pd.DataFrame) or not all(isinstance(text, str) for _, text in rows):
@@ -71,7 +68,7 @@ def as_sequences(source: Sequences, record: str | None = None) -> SequenceFile:
 def as_table(source: Table) -> Path | pd.DataFrame:
     """An array's columns are named as those of a file without a header: V1, V2 and so on."""
     if isinstance(source, str | os.PathLike):
-        return as_path(source)
+        return user_path(source)
     if isinstance(source, pd.DataFrame):
         return source
     values = np.asarray(source)

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
+from repae.files import user_path
+
 
 def unknown_key(key: object, known: Iterable[str]) -> ValueError:
     names = sorted(known)
@@ -44,4 +46,4 @@ def _safe_folder_name(name: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_safe_folder_name)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(user_path)]

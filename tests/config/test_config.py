@@ -38,6 +38,12 @@ def test_a_mistake_is_one_line_with_its_place(text, message):
     assert message in str(raised.value) and "\n" not in str(raised.value)
 
 
+def test_a_tilde_is_read_as_in_a_shell(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    config = parse("cohorts: [{name: a, table: ~/t.csv}, {name: b, table: ~my_data/t.csv}]")
+    assert [str(cohort.table) for cohort in config.cohorts] == ["/home/me/t.csv", "~my_data/t.csv"]
+
+
 def test_a_data_set_overrides_the_shared_settings_which_override_the_recipe():
     recipe = plan("""
         synthetic: [{name: a, features: 1000, paper: {steps: 40}}]

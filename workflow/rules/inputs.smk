@@ -1,6 +1,7 @@
 # Needs: CONFIG. Makes: the names and functions that say where a data set's input files come from.
 
 from repae.config.sources import LATEST, NONE
+from repae.files import user_path
 
 URLS = CONFIG.downloads.urls
 ACCESS = CONFIG.downloads.access_json(CONFIG.taxonomy.online)
@@ -39,7 +40,7 @@ def taxonomy_file(key):
     """The `taxdump` or the `speclist`; [] if there is none."""
     setting, url = getattr(CONFIG.taxonomy, key), taxonomy_url(key)
     if url is None:
-        return [] if setting == NONE else Path(setting).expanduser()
+        return [] if setting == NONE else user_path(setting)
     download = f"{OUT}/taxonomy/{'speclist.txt' if key == 'speclist' else Path(url).name}"
     return download if setting != LATEST or PFAM_FAMILIES or within_reach(url, download) else []
 
