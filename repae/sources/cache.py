@@ -17,6 +17,7 @@ from repae.files import atomic, read_json, write_json
 from repae.progress import log
 
 Record = dict[str, Any]  # where a file came from
+_FOR_EVER = 36_500  # days; far more would reach back past the year 1
 
 
 def now() -> str:
@@ -25,7 +26,8 @@ def now() -> str:
 
 def oldest_fresh(access: Access) -> str:
     """What changes upstream is stale if it was fetched at or before this time."""
-    return (datetime.now(UTC) - timedelta(access.max_age_days)).isoformat(timespec="seconds")
+    age = timedelta(min(access.max_age_days, _FOR_EVER))
+    return (datetime.now(UTC) - age).isoformat(timespec="seconds")
 
 
 def beside(path: Path, suffix: str) -> Path:

@@ -69,7 +69,7 @@ def test_only_the_latest_goes_stale_and_only_online(download, services):
     assert "not in the cache" in download("taxdump", online=False) and not services.requests
     assert not download("taxdump") and read_json(Path("record"))["md5_verified"]
     services.add_taxdump(b"a newer one")
-    for access in ({}, {"max_age_days": 0, "online": False}):
+    for access in ({}, {"max_age_days": 999_999}, {"max_age_days": 0, "online": False}):
         assert not download("taxdump", **access) and Path("got").read_bytes() == b"the latest"
     assert not download("taxdump", max_age_days=0) and Path("got").read_bytes() == b"a newer one"
     for _ in range(2):
