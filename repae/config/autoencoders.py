@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from repae.config.base import Name, Section
+from repae.config.base import Name, Recipes, Section
 
-RecipeName = Literal["paper", "tuned"]
-Recipes = Annotated[list[RecipeName], Field(min_length=1)]
 Baseline = Literal["pca", "nmf", "k-means", "clades", "topk"]
 
 

@@ -4,14 +4,14 @@ import difflib
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from repae.files import user_path
 
 
-def unknown_key(key: object, known: Iterable[str]) -> ValueError:
+def _unknown_key(key: object, known: Iterable[str]) -> ValueError:
     names = sorted(known)
     nearest = difflib.get_close_matches(str(key).lower(), names, n=1, cutoff=0.5)
     advice = f"did you mean '{nearest[0]}'?" if nearest else f"the keys are {', '.join(names)}"
@@ -32,7 +32,7 @@ class Section(BaseModel):
             return given
         for key in given:
             if key not in cls.model_fields:
-                raise unknown_key(key, cls.model_fields)
+                raise _unknown_key(key, cls.model_fields)
         return {key: value for key, value in given.items() if value is not None}
 
 
@@ -45,5 +45,12 @@ def _safe_folder_name(name: str) -> str:
     return name
 
 
+def as_list(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+# One value stands for a list of one, and a value given twice counts once.
+SEVERAL = BeforeValidator(as_list), AfterValidator(lambda values: list(dict.fromkeys(values)))
+Recipes = Annotated[list[Literal["tuned", "paper"]], Field(min_length=1), *SEVERAL]
 Name = Annotated[str, AfterValidator(_safe_folder_name)]
 UserPath = Annotated[Path, AfterValidator(user_path)]

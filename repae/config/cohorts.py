@@ -1,25 +1,17 @@
 """The data sets that RBMs train on, and how they are trained."""
 
 import math
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from repae.config.base import Name, Section, UserPath
+from repae.config.base import SEVERAL, Name, Recipes, Section, UserPath
 from repae.config.tables import Coding, Values
-from repae.data.cohort_limits import MAX_TRAITS
+from repae.data.constants import MAX_TRAITS
 from repae.rbm.recipes import Paper, Tuned
 
-
-def _listed(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
-
-
-# One value stands for a list of one, and a value given twice counts once.
-_SEVERAL = BeforeValidator(_listed), AfterValidator(lambda values: list(dict.fromkeys(values)))
-Recipes = Annotated[list[Literal["tuned", "paper"]], Field(min_length=1), *_SEVERAL]
-Temperatures = Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1), *_SEVERAL]
-SampleSizes = Annotated[list[Annotated[int, Field(ge=50)]], Field(min_length=1), *_SEVERAL]
+Temperatures = Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1), *SEVERAL]
+SampleSizes = Annotated[list[Annotated[int, Field(ge=50)]], Field(min_length=1), *SEVERAL]
 
 
 class Simulation(Section):

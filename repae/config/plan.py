@@ -20,7 +20,7 @@ class Plan:
 
     @property
     def recipes(self) -> list[str]:
-        return list(dict.fromkeys(self.entry.recipes or self.shared.recipes))
+        return list(self.entry.recipes or self.shared.recipes)
 
     def recipe(self, name: str) -> Recipe:
         changes: dict[str, Any] = {}

@@ -15,6 +15,7 @@ from repae.config.demo import DemoInputs
 from repae.config.sources import LATEST, Downloads, PfamRelease, Taxonomy
 from repae.config.synthetic import Synthetic
 from repae.config.tables import Matrix
+from repae.data.constants import IDENTITY
 from repae.errors import UserError
 
 AUTOENCODER_STUDIES = ("families", "matrices", "synthetic")
@@ -36,7 +37,7 @@ class Config(Section):
     cohorts: list[Cohort] = []
     demo_inputs: DemoInputs | None = None
     split: Literal["distinct", "random", "clusters"] = "distinct"
-    cluster_identity: float = Field(0.8, gt=0, le=1)
+    cluster_identity: float = Field(IDENTITY, gt=0, le=1)
     labels: LabelLimits = LabelLimits()
     autoencoder: Autoencoders = Autoencoders()
     rbm: Rbm = Rbm()

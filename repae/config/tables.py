@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from repae.config.autoencoders import Trained
-from repae.config.base import Section, UserPath
+from repae.config.base import Section, UserPath, as_list
 from repae.data.coding_rules import CodingRules, ColumnRule
 
 
@@ -14,7 +14,7 @@ def _listed(given: Any) -> Any:
     """Let one value stand for a list of one. YAML reads a bare yes or no as a boolean."""
     if isinstance(given, dict):
         raise ValueError("give a value or a list; one column's settings go under `columns`")
-    values = given if isinstance(given, list | tuple) else [given]
+    values = as_list(given)
     return [("yes" if value else "no") if isinstance(value, bool) else value for value in values]
 
 

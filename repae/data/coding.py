@@ -13,7 +13,7 @@ from repae.data.cells import Cells
 from repae.data.coding_rules import ColumnRule
 from repae.data.rows import MISSING
 
-MAX_GROUPS = 1000  # of a categorical covariate
+_MAX_GROUPS = 100  # of a categorical covariate
 _MAX_LISTED = 12  # levels in a message
 _MIN_QUOTED = 5  # a cell that fewer rows share could point to a person
 
@@ -94,10 +94,11 @@ class Coder:
         else:
             keys = cells.words.filter(observed).to_pandas()
         groups, distinct = keys.factorize(sort=True)
-        if len(distinct) > min(MAX_GROUPS, max(2, len(cells.codes) // 2)):
+        if len(distinct) > (most := min(_MAX_GROUPS, max(2, len(cells.codes) // 2))):
             raise self._problem(
-                f"has {len(distinct):,} groups, too many for a covariate; merge them, or, if it "
-                "holds numbers, write them without units or thousands separators"
+                f"has {len(distinct):,} groups, too many for a covariate; merge them into at most "
+                f"{most}, or, if it holds numbers, write them without units or thousands "
+                "separators"
             )
         group_of = np.full(len(observed), -1, np.int16)
         group_of[observed] = groups

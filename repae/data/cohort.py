@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from repae.data.cohort_limits import MAX_LEVELS, MAX_TRAITS
+from repae.data.constants import MAX_TRAITS
 from repae.data.rows import MISSING
 from repae.errors import UserError
 from repae.progress import log
@@ -47,7 +47,7 @@ class CohortRows:
         terms = [
             term
             for _, column in (() if covariates is None else covariates.items())
-            for term in _terms(column, source)
+            for term in _terms(column)
         ]
         matrix = np.empty((len(values), len(terms)), np.float32)
         for place, (_, term) in enumerate(terms):
@@ -87,7 +87,7 @@ def _with_known_covariates(
     return values[known], covariates[known]
 
 
-def _terms(column: "pd.Series", source: str) -> list[tuple[str, np.ndarray]]:
+def _terms(column: "pd.Series") -> list[tuple[str, np.ndarray]]:
     """One term for each level, or each knot of a piecewise linear curve, but the best filled.
 
     A straight line would leave a curved effect of age to pass for couplings.
@@ -99,11 +99,6 @@ def _terms(column: "pd.Series", source: str) -> list[tuple[str, np.ndarray]]:
         shapes = [np.interp(numbers, levels, peak).astype(np.float32) for peak in peaks]
     else:
         codes, levels = column.factorize(sort=True)
-        if len(levels) > MAX_LEVELS:
-            raise UserError(
-                f"{source}: the covariate {column.name} has {len(levels)} levels; "
-                f"merge them into at most {MAX_LEVELS}"
-            )
         shapes = [codes == code for code in range(len(levels))]
     terms = [(f"{column.name}={level}", shape) for level, shape in zip(levels, shapes, strict=True)]
     del terms[np.argmax([shape.sum() for shape in shapes])]

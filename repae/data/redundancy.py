@@ -6,9 +6,9 @@ of two binary rows is their Jaccard index, since sparse rows agree almost everyw
 
 import numpy as np
 
+from repae.data.constants import IDENTITY
 from repae.data.rows import MISSING
 
-IDENTITY = 0.8
 EXACT_ROWS = 100_000  # up to this many distinct rows, every pair is compared
 SAMPLED_ROWS = 20_000  # beyond it, how many rows of a large cluster stand for all of them
 _ROUNDS, _WINDOW = 48, 256

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from repae.data.redundancy import IDENTITY, clusters, identical_rows
+from repae.data.constants import IDENTITY
+from repae.data.redundancy import clusters, identical_rows
 from repae.data.rows import Rows
 from repae.errors import UserError
 from repae.storage import Format

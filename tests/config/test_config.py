@@ -54,6 +54,12 @@ def test_a_data_set_overrides_the_shared_settings_which_override_the_recipe():
     assert recipe.widths(784) == [784, 1000, 1250, 1000, 784]
 
 
+@pytest.mark.parametrize("recipes", ["paper", "[paper, paper]"])
+def test_a_recipe_needs_no_brackets_and_counts_once(recipes):
+    given = f"synthetic: [{{name: a, features: 9}}]\nautoencoder: {{recipes: {recipes}}}"
+    assert plan(given).recipes == ["paper"]
+
+
 def test_the_paper_recipe_has_the_papers_sizes():
     family = plan("families: [{name: a, alignment: a.sto}]", "families").recipe("paper")
     assert family.widths(21 * 50) == [1050, 1155, 420, 1155, 1050]

@@ -122,6 +122,8 @@ def test_covariates():
         code([5, 7, 9, 40], ["x"], missing=[7, 8, 9])
     with pytest.raises(UserError, match="must hold numbers"):
         code(["40", "85+", "50", "50"], ["x"])
+    with pytest.raises(UserError, match=r"101 groups.* at most 100"):
+        code([f"centre {row % 101}" for row in range(1010)], ["x"])
 
 
 def test_doubtful_input_is_warned_of(caplog):

@@ -5,7 +5,6 @@ import yaml
 
 from repae.config.schema import parse_config
 from repae.data import family_simulator
-from repae.data.redundancy import IDENTITY
 from repae.data.rows import ALPHABET
 from repae.errors import UserError
 from repae.files import read_json, read_tsv
@@ -32,7 +31,7 @@ def test_ways_to_name_a_family_a_release_and_a_date():
     ]
     assert config.named("families", "s").alignment_type == "seed"
     assert (config.pfam, config.taxonomy.taxdump) == ("32.0", "2019-07-01")
-    assert (config.taxonomy.speclist, config.cluster_identity) == ("latest", IDENTITY)
+    assert config.taxonomy.speclist == "latest"
     assert parse("taxonomy: {taxdump: 2019-7}").taxonomy.taxdump == "2019-07-01"
     assert parse("pfam: Pfam37.1").pfam == "37.1"
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from repae.data.redundancy import IDENTITY
+from repae.data.constants import IDENTITY
 from repae.data.rows import Rows
 from repae.data.split import split_rows
 from repae.progress import log
