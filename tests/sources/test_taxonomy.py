@@ -44,7 +44,9 @@ def download(step, services):
 @pytest.fixture
 def look_up(step, repae, services):
     def run(headers, *flags, **options):
-        Path("family.fa").write_text("".join(f">{header}\nMKV\n" for header in headers))
+        # With nothing in the file that is plainly UniProt's, P00001 would be a sample number.
+        noted = [f"{headers[0]} AC={headers[0][:6]}", *headers[1:]]
+        Path("family.fa").write_text("".join(f">{header}\nMKV\n" for header in noted))
         repae("step", "prepare", "--alignment=family.fa", "--rows=rows", "--names=names")
         Split(np.zeros(len(headers), "u1"), np.arange(len(headers))).save(Path("split"))
         return step("look_up_taxids", services.urls["uniprot"], *flags, names="names", **options)
