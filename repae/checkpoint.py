@@ -46,7 +46,8 @@ class Checkpoint:
         """Store `arrays` for the run with this fingerprint. A full disk does not stop training."""
         try:
             with atomic(self.path) as scratch, scratch.open("wb") as stream:
-                np.savez(stream, fingerprint=run, threads=_threads(), **arrays)
+                # The fingerprint goes last: damage to a zip's index can hide the entries after it.
+                np.savez(stream, **arrays, threads=_threads(), fingerprint=run)
                 stream.flush()
                 os.fsync(stream.fileno())  # or a node's crash could leave it empty
         except OSError as error:
