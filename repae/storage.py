@@ -20,12 +20,14 @@ class Format:
 
     name: str
     version: int
+    private: bool = False  # readable by its owner alone, from the first byte written
 
     def save(self, path: Path, arrays: Mapping[str, np.ndarray], info: Mapping[str, Any]) -> None:
         # One metadata key: safetensors writes several in random order.
         header = json.dumps({"format": self.name, "version": self.version, "info": info})
         packed = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
         with atomic(path) as scratch:
+            scratch.touch(0o600 if self.private else 0o666)
             scratch.write_bytes(save(packed, metadata={"repae": header}))
 
     def load(self, path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

@@ -1,4 +1,5 @@
 import logging
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 from repae import progress
 from repae.checkpoint import Checkpoint
+from repae.data.cohort import CohortRows
 from repae.files import atomic, read_tsv, write_tsv
 
 
@@ -16,6 +18,13 @@ def test_a_failed_write_leaves_the_old_file_and_no_scratch(tmp_path):
         scratch.write_text("ne")
         raise OSError("full")
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_participants_rows_are_private_while_they_are_written(tmp_path, monkeypatch):
+    modes = []
+    monkeypatch.setattr(Path, "replace", lambda scratch, _: modes.append(scratch.stat().st_mode))
+    CohortRows.of(np.eye(2, dtype=np.uint8), ["a", "b"]).save(tmp_path / "rows")
+    assert [mode & 0o777 for mode in modes] == [0o600]
 
 
 def test_users_text_stays_text_and_reads_back(tmp_path):

@@ -15,7 +15,7 @@ from repae.storage import Format
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMAT = Format("cohort", 1)
+_FORMAT = Format("cohort", 1, private=True)  # the one file that holds participants' rows
 _KNOTS = (0, 0.02, 0.2, 0.4, 0.6, 0.8, 0.98, 1)
 _COMMON = 0.2  # of the rows
 
@@ -57,7 +57,6 @@ class CohortRows:
     def save(self, path: Path) -> None:
         arrays = {"values": self.values, "terms": self.terms}
         _FORMAT.save(path, arrays, {"names": self.names, "term_names": self.term_names})
-        path.chmod(0o600)  # the one file that holds participants' rows
 
     @classmethod
     def load(cls, path: Path) -> "CohortRows":
