@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from repae.data.sequence_files import holds_sequences
+from repae.errors import few
 
 
 def inspect_file(file: Path, as_json: bool, record: str | None) -> None:
@@ -72,10 +73,9 @@ def _as_table(entries: list[dict[str, Any]], most: int = 100, widest: int = 32) 
     return "\n".join(lines)
 
 
-def _in_words(value: Any, most: int = 12) -> str:
+def _in_words(value: Any) -> str:
     if isinstance(value, dict):
         value = [f"{key}: {_in_words(item)}" for key, item in value.items()]
     if not isinstance(value, list):
         return str(value)
-    rest = f" and {len(value) - most} more" if len(value) > most else ""
-    return (", ".join(map(_in_words, value[:most])) or "none") + rest
+    return few(list(map(_in_words, value)), 12) or "none"

@@ -13,7 +13,7 @@ from repae.data.coding_rules import CodingRules, ColumnRule
 from repae.data.rows import MISSING
 from repae.data.table_layout import is_id_name
 from repae.data.tables import Table
-from repae.errors import UserError
+from repae.errors import UserError, few
 from repae.progress import log
 
 _PLINK_IDS = ("FID", "IID", "SID", "PAT", "MAT")
@@ -71,11 +71,6 @@ class Coded:
     def coding(self) -> pd.DataFrame:
         counts = dict.fromkeys(("ones", "zeros", "missing"), "Int64")
         return pd.DataFrame(self.records()).astype(counts)
-
-
-def few(names: Sequence[str], most: int = 8) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def code_table(

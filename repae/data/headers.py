@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from repae.data.sequence_files import first_word
 
+ID_RANGE = re.compile(r"/(\d+)-(\d+)$")  # the residues that a row holds, as in NAME/12-80
 _ACCESSION = r"[OPQ][0-9][A-Z0-9]{3}[0-9]|[A-NR-Z][0-9](?:[A-Z][A-Z0-9]{2}[0-9]){1,2}"
 
 # `sp|P69905|HBA_HUMAN`, `HBA_HUMAN/7-106`, `A0A370X5B3_9GAMM`, `P69905.2/7-106`, `UniRef90_P69905`

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from repae.data.cells import Cells
+from repae.data.headers import ID_RANGE
 from repae.data.labels import NO, UNKNOWN, YES, Label, Labels
 from repae.data.table_layout import is_id_name
 from repae.data.tables import Table, open_table
 from repae.errors import UserError
 
 MAX_STATES = 2**31  # classes × labels, a byte each
-_RANGE = re.compile(r"/\d+-\d+$")
 _UNIPROT = re.compile(r"(?:sp|tr)\|([^|]+)\|([^|]+)", re.IGNORECASE)
 _VERSIONED = re.compile(r"([A-Za-z][A-Za-z0-9_]*\d)\.\d+")
 _PROBES = 2000  # ids tried against each column, in search of the key
@@ -128,7 +128,7 @@ def _folded(text: str) -> str | None:
 def _aliases(name: str) -> Iterator[str]:
     """What a table may call this id, the most specific first."""
     yield name
-    yield (whole := _RANGE.sub("", name.strip()))
+    yield (whole := ID_RANGE.sub("", name.strip()))
     if uniprot := _UNIPROT.fullmatch(whole):
         yield from uniprot.groups()
     elif versioned := _VERSIONED.fullmatch(whole):
@@ -149,7 +149,7 @@ def _match(names: Sequence[str], keys: Cells) -> np.ndarray:
         for alias in {
             _folded(key) or key,
             key.lower(),
-            *(() if _RANGE.search(key) else _aliases(key.lower())),
+            *(() if ID_RANGE.search(key) else _aliases(key.lower())),
         }:
             loose[alias] = -1 if alias in loose else at
     # A key that is one row's exact id does not also stand for another row.
@@ -170,7 +170,7 @@ def _match(names: Sequence[str], keys: Cells) -> np.ndarray:
 
 def _other_version(name: str, key: str) -> bool:
     """Whether these are X.1 and X.2, which may as well be two isolates."""
-    whole = _RANGE.sub("", name)
+    whole = ID_RANGE.sub("", name)
     return all(map(_VERSIONED.fullmatch, (whole, key))) and whole.lower() != key.lower()
 
 

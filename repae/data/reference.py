@@ -1,16 +1,15 @@
 """Numbering an alignment's columns by the residues of one of its sequences."""
 
 import difflib
-import re
 
 import numpy as np
 import pandas as pd
 
+from repae.data.headers import ID_RANGE
 from repae.data.match_columns import survey
 from repae.data.sequence_files import SequenceFile, first_word
 from repae.errors import UserError
 
-_RANGE = re.compile(r"/(\d+)-(\d+)$")
 _MOST_SUGGESTIONS = 5000
 
 
@@ -19,7 +18,7 @@ def reference_numbering(file: SequenceFile, wanted: str) -> pd.DataFrame:
     name, text = _find(file, wanted.strip().removeprefix(">"))
     letters = pd.Series(list(text))
     is_residue = letters.str.isalpha()
-    count, span = int(is_residue.sum()), _RANGE.search(name)
+    count, span = int(is_residue.sum()), ID_RANGE.search(name)
     start, end = map(int, span.groups()) if span else (1, count)
     if not count:
         raise UserError(f"{file.path}: reference '{name}' is all gaps; name another sequence")
@@ -45,7 +44,7 @@ def _find(file: SequenceFile, wanted: str) -> tuple[str, str]:
     alike: list[str] = []
     for header, text in file.rows():
         name = first_word(header)
-        whole = _RANGE.sub("", name).casefold()
+        whole = ID_RANGE.sub("", name).casefold()
         if name == wanted:
             return name, text
         if folded in (name.casefold(), whole, *whole.split("|")):

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from repae.data.compressed import open_text
-from repae.errors import UserError
+from repae.errors import UserError, few
 
 MAGIC = "# STOCKHOLM"
 _JOINED_AT_ONCE = 1024  # rows of an interleaved record
@@ -116,8 +116,7 @@ def find_record(path: Path, wanted: str | None) -> Record:
             if record.is_called(wanted):
                 return _checked(record)
             titles.append(record.title)
-    listed = ", ".join(titles[:5]) + (f" and {len(titles) - 5} more" if len(titles) > 5 else "")
-    raise UserError(f"{path}: has no record '{wanted}'; choose among {listed}")
+    raise UserError(f"{path}: has no record '{wanted}'; choose among {few(titles, 5)}")
 
 
 def _scan(path: Path, text: Iterable[str]) -> Iterator[Record]:

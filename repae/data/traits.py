@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from repae.data.binarise import Coded, code_table, few
+from repae.data.binarise import Coded, code_table
 from repae.data.coding_rules import CodingRules
 from repae.data.rows import MISSING
 from repae.data.tables import FrameTable, Table, open_table
-from repae.errors import UserError
+from repae.errors import UserError, few
 from repae.progress import log
 
 
