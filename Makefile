@@ -1,7 +1,7 @@
 BIN := .venv/bin
 CORES ?= 2
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint bench
 
 setup: .venv/installed
 
@@ -23,3 +23,11 @@ lint: setup
 
 test: lint
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(CORES) --dist loadfile
+
+# Beside the peers, on a quiet machine. docs/performance.md has the slower benchmarks' commands.
+bench: setup
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(BIN)/python benchmarks/autoencoder_step.py
+	$(BIN)/python benchmarks/retrieval_speed.py
+	$(BIN)/python benchmarks/rbm_update.py --threads $(CORES)
+	$(BIN)/python benchmarks/reading.py
