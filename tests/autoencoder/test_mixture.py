@@ -52,7 +52,9 @@ def plain_loss(encoder, profiles, points, targets, sizes, temperature):
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float32", 0.01), ("bfloat16", 0.1)])
-def test_steps_match_plain_autograd(precision, tolerance, device):
+def test_steps_match_plain_autograd(precision, tolerance, device, monkeypatch):
+    if precision == "bfloat16":  # all networks in one product, as on a GPU
+        monkeypatch.setattr("repae.autoencoder.stack.split_lanes", lambda n, *_: [slice(0, n)])
     values, runs = clades()[0], [Run(0.1, 3), Run(0.4, 4)]
     rows = TrainingRows(torch.tensor(values, device=device), sites_of(values, device), None)
     data = link_rows(rows, LEVELS)
