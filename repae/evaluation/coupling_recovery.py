@@ -9,8 +9,8 @@ from repae.data.interactions import Interactions
 from repae.data.ising import lattice
 from repae.rbm.fitting import AT_ZERO, member_places
 
+LEVEL = 0.05  # a set whose q-value is below it is reported as a discovery
 _ZERO = 1e-9
-_LEVEL = 0.05
 # A triple gives its own pairs a faint averaged coupling, which would be too easy to cover.
 _PLANTED = 0.1
 
@@ -38,7 +38,7 @@ def calibration(table: pd.DataFrame, true: np.ndarray) -> dict[str, float]:
     """Counts, which add up over draws. An absent interval neither covers nor misses."""
     given, planted = table["low"].notna().to_numpy(), np.abs(true) >= _PLANTED
     covered = ((table["low"] - _ZERO <= true) & (true <= table["high"] + _ZERO)).to_numpy()
-    discovered = (table["q_value"] < _LEVEL).to_numpy()
+    discovered = (table["q_value"] < LEVEL).to_numpy()
     return {
         "sets": len(table),
         "intervals": given.sum(),

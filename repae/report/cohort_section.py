@@ -1,15 +1,15 @@
 """The page's section on one cohort. It reads summaries only, never a participant's row."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from repae.evaluation.coupling_recovery import LEVEL
 from repae.files import read_json, read_tsv
+from repae.rbm.fitting import MEMBERS
+from repae.rbm.results import read_couplings
 from repae.report.blocks import (
     MOST_ROWS,
-    Caution,
     Column,
     Part,
     Picture,
@@ -18,19 +18,21 @@ from repae.report.blocks import (
     counted,
     interval,
     listed,
-    written,
 )
-
-LEVEL = 0.05
-_MEMBERS = ("a", "b", "c")
-_LARGEST_EXPONENT = 30
-_CORRELATED, _MUCH_MISSING, _RARE = 0.1, 0.1, 50
+from repae.report.cohort_findings import (
+    cohort_cautions,
+    discoveries,
+    examples,
+    odds_ratio,
+    recovered,
+)
+from repae.report.results import leading_recipe
 
 
 def cohort_section(folder: Path, source: Path | None, recipes: list[str]) -> Section:
     """`source` is the user's table; without one, the cohort is simulated."""
-    lead = "tuned" if "tuned" in recipes else "paper"
-    pairs, triples = (_couplings(folder / lead, name) for name in ("pairs", "triples"))
+    lead = leading_recipe(recipes)
+    pairs, triples = (read_couplings(folder / lead, order) for order in (2, 3))
     sizes = read_json(folder / lead / "training.json")
     coding = read_tsv(folder / "coding.tsv", ("column", "coding", "reason"))
     covariates = coding.column[coding.role == "covariate"].tolist() if lead == "tuned" else []
@@ -44,126 +46,21 @@ def cohort_section(folder: Path, source: Path | None, recipes: list[str]) -> Sec
         for name, table in (("pairs", pairs), ("triples", triples)):
             glance[name] = (table.q_value < LEVEL).sum()
             figures.append((f"{glance[name]:,} of {len(table):,}", f"{name} interact directly"))
-        findings = list(_discoveries(folder / lead, pairs, triples))
+        findings = list(discoveries(folder / lead, pairs, triples))
     else:
-        findings = [f"The largest couplings, untested, are of {_examples(pairs)}."]
+        findings = [f"The largest couplings, untested, are of {examples(pairs)}."]
 
     parts = _parts(folder / lead, True, pairs, triples)
     if not source:
         recovery = read_tsv(folder / "recovery.tsv")
-        findings += _recovered(recovery)
+        findings += recovered(recovery)
         parts.append(Part("Truth", "", [_recovery_table(recovery, folder / "recovery.tsv")]))
     parts.append(Part("Coding", "", [_coding_table(coding, folder / "coding.tsv")]))
     if lead != "paper" and "paper" in recipes:
         paper = folder / "paper"
-        parts += _parts(paper, False, _couplings(paper, "pairs"), _couplings(paper, "triples"))
-    cautions = list(_cautions(coding, pairs, recipes, bool(covariates or not source)))
+        parts += _parts(paper, False, read_couplings(paper, 2), read_couplings(paper, 3))
+    cautions = list(cohort_cautions(coding, pairs, recipes, bool(covariates or not source)))
     return Section("cohorts", folder.name, about, figures, findings, cautions, parts, glance)
-
-
-def _couplings(folder: Path, name: str) -> pd.DataFrame:
-    return read_tsv(folder / f"{name}.tsv", _MEMBERS)
-
-
-def _examples(pairs: pd.DataFrame) -> str:
-    told = []
-    for pair in pairs.head(3).itertuples():
-        span = "" if pd.isna(pair.low) else f"; {_odds(pair.low)} to {_odds(pair.high)}"
-        both = " with ".join(map(_quoted, (pair.a, pair.b)))
-        told.append(f"{both} (odds ratio {_odds(pair.coupling)}{span})")
-    return listed(told)
-
-
-def _quoted(name: str) -> str:
-    return f"“{name}”" if " " in name else name
-
-
-def _odds(coupling: float) -> str:
-    ratio = np.exp(coupling) if coupling < _LARGEST_EXPONENT else np.inf
-    return written(ratio, ",.0f" if ratio >= 10 else ".2f" if ratio >= 0.1 else ".2g")
-
-
-def _discoveries(folder: Path, pairs: pd.DataFrame, triples: pd.DataFrame) -> Iterator[str]:
-    direct, threefold = pairs[pairs.q_value < LEVEL], triples[triples.q_value < LEVEL]
-    yield (
-        f"{len(direct):,} of {counted(len(pairs), 'pair')} of traits stay associated when all the "
-        f"other traits are held fixed, at a false-discovery rate of {LEVEL:.0%}."
-    )
-    if len(direct):
-        yield f"The best supported: {_examples(direct)}."
-    plain = read_tsv(folder / "figures/matrix.tsv", _MEMBERS).merge(pairs, on=["a", "b"])
-    correlated = plain[plain.correlation.abs() >= _CORRELATED]
-    if indirect := len(correlated) - (correlated.q_value < LEVEL).sum():
-        yield (
-            f"Of {counted(len(correlated), 'pair')} with a plain correlation of {_CORRELATED} or "
-            f"more, {indirect:,} cannot be shown to be direct: other traits may account for them."
-        )
-    if len(threefold):
-        members = listed(map(_quoted, threefold.iloc[0][list(_MEMBERS)]))
-        yield (
-            f"In {counted(len(threefold), 'triple')}, one trait changes how the other two go "
-            f"together. The best supported is {members}."
-        )
-    elif len(triples):
-        yield "In no triple is one trait shown to change how the other two go together."
-
-
-def _recovered(recovery: pd.DataFrame) -> Iterator[str]:
-    for row in recovery.query("recipe == 'tuned' and planted > 0").itertuples():
-        yield (
-            f"Of {counted(row.planted, 'planted ' + ('pair' if row.order == 2 else 'triple'))}, "
-            f"{row.planted_discovered:,} came out, with {row.false_discoveries:,} false."
-        )
-
-
-def _cautions(
-    coding: pd.DataFrame, pairs: pd.DataFrame, recipes: list[str], adjusted: bool
-) -> Iterator[Caution]:
-    yield Caution(
-        "Association is not cause",
-        "A coupling is an association conditional on the other traits, not a cause. A common cause "
-        "that is not in the table still shows as one, and so can a common consequence that is.",
-    )
-    if not adjusted:
-        yield Caution(
-            "No covariates",
-            "Nothing outside the traits is adjusted for, so age or recruitment centre, say, can "
-            "pass for couplings. The tuned recipe adjusts for the columns listed under covariates.",
-        )
-    if "paper" in recipes:
-        yield Caution(
-            "Couplings without intervals",
-            "The paper recipe gives no intervals or tests, ignores covariates, and holds every "
-            "other trait at 0. Its couplings cannot be told from noise.",
-        )
-    traits = coding[coding.role == "trait"]
-    missing = traits.missing / (traits.ones + traits.zeros + traits.missing)
-    flagged = {
-        ("Missing answers", f"Missing in over {_MUCH_MISSING:.0%} of rows"): (
-            traits.column[missing > _MUCH_MISSING],
-            "Results hold only if the reason for a gap lies in the row's observed columns.",
-        ),
-        ("Rare traits", f"Fewer than {_RARE} rows differ from the rest"): (
-            traits.column[np.minimum(traits.ones, traits.zeros) < _RARE],
-            "A coupling of 0 with a wide interval means “not known”.",
-        ),
-        ("Columns left out", "Not analysed"): (
-            coding.column[(coding.role == "left out") & (coding.reason != "excluded")],
-            "The table under Coding says why.",
-        ),
-    }
-    for (kind, what), (names, advice) in flagged.items():
-        if len(names):
-            more = [f"{len(names) - 5:,} more"] if len(names) > 5 else []
-            yield Caution(
-                kind, f"{what}: {listed([*map(_quoted, names.head(5)), *more])}. {advice}"
-            )
-    if unbounded := int((np.isinf(pairs.low) | np.isinf(pairs.high)).sum()):
-        yield Caution(
-            "Unbounded couplings",
-            f"For {counted(unbounded, 'pair')} the data gives no bound on one side, as when two "
-            "traits never occur together or one question hangs on another. Ignore their size.",
-        )
 
 
 def _parts(folder: Path, leads: bool, pairs: pd.DataFrame, triples: pd.DataFrame) -> list[Part]:
@@ -198,10 +95,10 @@ def _parts(folder: Path, leads: bool, pairs: pd.DataFrame, triples: pd.DataFrame
 
 
 def _coupling_table(sets: pd.DataFrame, file: Path) -> Table:
-    columns = [Column(key, "Trait") for key in _MEMBERS if key in sets]
+    columns = [Column(key, "Trait") for key in MEMBERS if key in sets]
     columns.append(Column("coupling", "Coupling K", "z.2f"))
     if "c" not in sets:
-        sets = sets.assign(odds=sets.coupling.map(_odds))
+        sets = sets.assign(odds=sets.coupling.map(odds_ratio))
         columns.append(Column("odds", "Odds ratio", "s"))
     if sets.q_value.isna().all():
         columns.append(Column("spread", "Spread over machines", ".2f"))

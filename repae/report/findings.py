@@ -9,7 +9,7 @@ import pandas as pd
 
 from repae.evaluation.card_rules import FEWEST_TEST_ROWS, RECURS, TRACKS
 from repae.report.blocks import Caution, counted, interval, listed
-from repae.report.results import BASELINE_NAMES, Results
+from repae.report.results import BASELINE_NAMES, Results, leading_recipe
 
 Standing = Literal["ahead", "level", "behind"]
 
@@ -32,7 +32,7 @@ class Reading:
 
     @cached_property
     def recipe(self) -> str:
-        return "tuned" if "tuned" in self.results.recipes else "paper"
+        return leading_recipe(self.results.recipes)
 
     @cached_property
     def own(self) -> pd.Series:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from repae.files import read_tsv
 from repae.report.blocks import Caution, Column, Part, Picture, Section, Table, listed
+from repae.report.results import leading_recipe
 
 _COLUMNS = [
     Column("recipe", "Method"),
@@ -20,7 +21,7 @@ def ising_section(folder: Path, size: int, recipes: list[str]) -> Section:
     recovery = read_tsv(folder / "recovery.tsv")
     samples = recovery.samples.max()
     means = recovery[recovery.samples == samples].groupby("recipe").mean()
-    lead = "tuned" if "tuned" in recipes else "paper"
+    lead = leading_recipe(recipes)
     rival = means.drop(recipes).all_pairs_error.idxmin()
     own_error, rival_error = means.all_pairs_error[lead], means.all_pairs_error[rival]
     about = (

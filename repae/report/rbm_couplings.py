@@ -9,11 +9,11 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from repae.evaluation.coupling_recovery import LEVEL
 from repae.rbm.fitting import CAUTION, MEMBERS, Fit, coupling_matrix, member_places
 from repae.report.drawing import COUPLING, Drawn, colour_limit, heat_map, say, short
 from repae.report.style import BLUE, GREY, RED, new_figure
 
-_LEVEL = 0.05
 _SIDE_BY_SIDE, _NAMED_TRAITS = 30, 100
 _BAR: dict = {"shrink": 0.5, "aspect": 30, "pad": 0.01, "extend": "both"}
 _EDGES = 150
@@ -105,7 +105,7 @@ def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
     heights = -np.arange(len(top))
     reach = 1.5 * top["coupling"].abs().max() + 1
     panel.hlines(heights, top["low"].clip(-reach), top["high"].clip(upper=reach), color=GREY)
-    weak = (top["q_value"] >= _LEVEL).to_numpy()
+    weak = (top["q_value"] >= LEVEL).to_numpy()
     panel.scatter(
         top["coupling"], heights, 14, np.where(weak, "white", RED), edgecolors=RED, zorder=3
     )
@@ -115,13 +115,13 @@ def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
     panel.grid(axis="y", alpha=0.3)
     panel.locator_params("x", nbins=5)
     tested = top["q_value"].notna().any()
-    title = f"Leading triples (filled: q < {_LEVEL})" if tested else "Strongest triples"
+    title = f"Leading triples (filled: q < {LEVEL})" if tested else "Strongest triples"
     panel.set(title=title, xlabel=COUPLING + (", 95% interval" if tested else ""))
 
 
 def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
     """The significant pairs as chords of a circle, on which no name hides another."""
-    significant = pairs[pairs["q_value"] < _LEVEL]
+    significant = pairs[pairs["q_value"] < LEVEL]
     edges = significant.loc[significant["coupling"].abs().nlargest(_EDGES).index]
     linked = {*edges["a"], *edges["b"]}
     nodes = [name for name in arranged if name in linked]
@@ -145,7 +145,7 @@ def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
     panel.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     panel.set_axis_off()
     some = f"The {len(edges)} strongest of " if len(edges) < len(significant) else ""
-    panel.set_title(f"{some}{len(significant):,} pairs with q < {_LEVEL}")
+    panel.set_title(f"{some}{len(significant):,} pairs with q < {LEVEL}")
     if len(edges):
         keys = [Line2D([], [], color=colour, linewidth=2) for colour in (RED, BLUE)]
         title = f"thickest: |K| = {strongest:.2g}"

@@ -24,22 +24,18 @@ BASELINE_NAMES = {
 }
 
 _TEXT = (
-    "note",
-    "source",
-    "key",
-    "name",
-    "task",
-    "id",
-    "label",
-    "column",
-    "symbol",
-    "reference_id",
-    "group",
+    *("note", "source", "key", "name", "task", "label", "group"),
+    *("id", "column", "symbol", "reference_id"),
 )
 
 
 def read_result(path: Path) -> pd.DataFrame:
     return read_tsv(path, _TEXT)
+
+
+def leading_recipe(recipes: list[str]) -> str:
+    """The recipe whose findings are told, whichever scored better."""
+    return "tuned" if "tuned" in recipes else "paper"
 
 
 def method_names(scores: pd.DataFrame) -> pd.Series:
