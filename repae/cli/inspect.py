@@ -2,15 +2,16 @@
 
 import json
 import re
-import textwrap
 from pathlib import Path
 from typing import Any
 
 from repae.data.sequence_files import holds_sequences
-from repae.errors import few
+from repae.errors import UserError, few
 
 
 def inspect_file(file: Path, as_json: bool, record: str | None) -> None:
+    if file.suffix in (".yaml", ".yml"):
+        raise UserError(f"{file}: to check a config, run `repae run -n --configfile {file}`")
     if record is not None or holds_sequences(file):
         facts = _describe_alignment(file, record)
     else:
@@ -47,6 +48,8 @@ def _describe_alignment(file: Path, record: str | None) -> dict[str, Any]:
 
 def _print_coding(entries: list[dict[str, Any]]) -> None:
     """The advice for unclear columns is much the same for each, so only the first is in full."""
+    from repae.data.binarise import FOR_ALL_COLUMNS
+
     unclear = [entry for entry in entries if entry["role"] == "ambiguous"]
     advice = unclear[0]["reason"] if unclear else ""
     for entry in unclear:
@@ -54,7 +57,10 @@ def _print_coding(entries: list[dict[str, Any]]) -> None:
         entry["reason"] = re.split(", so |; ", reason)[0]
     print(f"\n{_as_table(entries)}")
     if advice:
-        print("\n" + textwrap.fill(f"An ambiguous column needs a setting. For one: {advice}.", 80))
+        print("\nAn ambiguous column needs a setting in the config, unless this is a label table.")
+        print(f"For one: {advice}.")
+        if len(unclear) > 1:
+            print(f"{FOR_ALL_COLUMNS}.")
 
 
 def _as_table(entries: list[dict[str, Any]], most: int = 100, widest: int = 32) -> str:

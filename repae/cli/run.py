@@ -5,19 +5,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from snakemake.cli import parse_args, parse_config
-from snakemake.common.configfile import load_configfile
-from snakemake.exceptions import WorkflowError
-from snakemake.utils import available_cpu_count
+from snakemake import cli
+from snakemake.utils import available_cpu_count, update_config
 
 from repae.bundle import ROOT, SNAKEFILE
-from repae.config import schema
+from repae.config.files import read_config, require_inputs
+from repae.config.schema import STUDIES, parse_config
 from repae.errors import UserError
 from repae.progress import log
 
 _MOST_CORES = 8  # unless asked: a shared machine may have hundreds
-# The demo's jobs are too small to gain from threads, and too many to list one by one.
-_DEMO = ["--max-threads", "1", "--quiet", "rules"]
 
 
 def run_workflow(options: list[str], demo: bool) -> None:
@@ -29,27 +26,45 @@ def run_workflow(options: list[str], demo: bool) -> None:
 def snakemake_options(options: list[str], demo: bool) -> list[str]:
     """The user's options, with the Snakefile, and a config and cores where they give none."""
     own = [f"--snakefile={SNAKEFILE}"]
-    given = parse_args([*own, *options])[1]  # with what their profile sets
+    given = cli.parse_args([*own, *options])[1]  # with what their profile sets
     try:
-        overrides = parse_config(given.config)
+        overrides = cli.parse_config(given.config)
     except ValueError:
         raise UserError("--config takes key=value pairs; name a file with --configfile") from None
     files = [Path(file) for file in given.configfile or []]
+    folder = Path(given.directory or "")
+    for target in given.targets:
+        if target.endswith((".yaml", ".yml")):
+            raise UserError(f"{target}: name a config as in `repae run --configfile {target}`")
     if demo and files:
         raise UserError("--demo has a config of its own; leave out --demo or --configfile")
     if demo:
-        files, own = [ROOT / "config" / "demo.yaml"], [*_DEMO, *own]
+        files, own = (
+            [ROOT / "config" / "demo.yaml"],
+            ["--max-threads", "1", *own],
+        )  # its jobs are tiny
     elif not files:
-        files = [_default_config(Path(given.directory or ""))]
+        files = [_default_config(folder)]
     if not given.configfile:
         own = ["--configfile", str(files[0].resolve()), *own]
 
-    keys = {key for file in files for key, value in _read(file).items() if value}
-    if not keys.union(overrides).intersection(schema.STUDIES):
-        _check_empty(files[-1], given.dryrun)
+    merged: dict[str, Any] = {}
+    for part in (*map(read_config, files), overrides):
+        update_config(merged, part)
+    config = parse_config(merged, ", ".join(map(str, files)))
+    if not any(getattr(config, study) for study in STUDIES):
+        problem = f"{files[-1]}: names no data set; add one under {', '.join(STUDIES)}"
+        if not given.dryrun:
+            raise UserError(problem)
+        log.warning(problem)
+    if not (given.targets or given.unlock):  # which may need only some of the files
+        require_inputs(config, files[-1], folder)
+
     is_local = given.executor in (None, "local", "dryrun", "touch")
     if is_local and given.cores is None and given.jobs is None:
         own.append(f"--cores={min(available_cpu_count(), _MOST_CORES)}")
+    if is_local and given.quiet is None and not (given.dryrun or given.verbose):
+        own = ["--quiet", "rules", *own]  # a block for each job would bury what the steps say
     return [*own, *options]
 
 
@@ -60,28 +75,3 @@ def _default_config(folder: Path) -> Path:
             "with --configfile, or try `repae run --demo`"
         )
     return folder / "config.yaml"
-
-
-def _read(file: Path) -> dict[str, Any]:
-    if not file.is_file():
-        raise UserError(f"{file}: no such file; `repae init` writes a config")
-    try:
-        return load_configfile(file)
-    except UnicodeDecodeError:
-        raise UserError(f"{file}: not UTF-8 text; save it again as UTF-8") from None
-    except WorkflowError as error:
-        cause: Any = error
-        while cause and not getattr(cause, "problem_mark", None):
-            cause = cause.__context__
-        place = f"line {cause.problem_mark.line + 1}: " if cause else ""
-        raise UserError(
-            f"{file}: {place}not YAML of the form `key: value`; indent with spaces, evenly"
-        ) from None
-
-
-def _check_empty(file: Path, dry_run: bool) -> None:
-    schema.parse_config(_read(file), str(file))  # a misspelt `families` is the likelier cause
-    problem = f"{file}: names no data set; add one under {', '.join(schema.STUDIES)}"
-    if not dry_run:
-        raise UserError(problem)
-    log.warning(problem)

@@ -11,11 +11,16 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from repae.files import user_path
 
 
-def _unknown_key(key: object, known: Iterable[str]) -> ValueError:
-    names = sorted(known)
-    nearest = difflib.get_close_matches(str(key).lower(), names, n=1, cutoff=0.5)
-    advice = f"did you mean '{nearest[0]}'?" if nearest else f"the keys are {', '.join(names)}"
-    return ValueError(f"unknown key '{key}'; {advice}")
+class UnknownKey(ValueError):
+    def __init__(self, key: object, known: Iterable[str]) -> None:
+        self.key, names = str(key), sorted(known)
+        nearest = difflib.get_close_matches(self.key.lower(), names, n=1, cutoff=0.65)
+        advice = f"did you mean '{nearest[0]}'?" if nearest else f"the keys are {', '.join(names)}"
+        if ":" in self.key:
+            advice = "put a space after the colon"
+        elif isinstance(key, int | float):
+            advice = "several values go in brackets, as in [7, 8, 9]"
+        super().__init__(f"unknown key '{key}'; {advice}")
 
 
 class Section(BaseModel):
@@ -32,7 +37,7 @@ class Section(BaseModel):
             return given
         for key in given:
             if key not in cls.model_fields:
-                raise _unknown_key(key, cls.model_fields)
+                raise UnknownKey(key, cls.model_fields)
         return {key: value for key, value in given.items() if value is not None}
 
 

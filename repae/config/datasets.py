@@ -48,6 +48,8 @@ class Family(AlignmentReading, Trained):
     @classmethod
     def _named_after_accession(cls, given: Any) -> Any:
         if isinstance(given, str | int):
+            if re.match(r"[a-z_]+:\S", str(given)):
+                raise ValueError(f"{given!r}: put a space after each colon")
             given = {"accession": given}
         if isinstance(given, dict) and given.get("accession") and given.get("name") is None:
             return given | {"name": _pfam_accession(str(given["accession"])).partition(".")[0]}

@@ -1,4 +1,4 @@
-"""The whole config, and how a mistake in it is reported."""
+"""The whole config."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,11 +12,13 @@ from repae.config.base import Section, UserPath
 from repae.config.cohorts import Cohort, Ising, Rbm
 from repae.config.datasets import Family, LabelLimits
 from repae.config.demo import DemoInputs
-from repae.config.sources import LATEST, Downloads, PfamRelease, Taxonomy
+from repae.config.mistakes import describe
+from repae.config.sources import LATEST, NONE, Downloads, PfamRelease, Taxonomy
 from repae.config.synthetic import Synthetic
 from repae.config.tables import Matrix
 from repae.data.constants import IDENTITY
 from repae.errors import UserError
+from repae.files import user_path
 
 AUTOENCODER_STUDIES = ("families", "matrices", "synthetic")
 STUDIES = (*AUTOENCODER_STUDIES, "ising", "cohorts")
@@ -64,6 +66,21 @@ class Config(Section):
         """The entry of `families`, `cohorts` and so on that has this name."""
         return self._entries[study, name]
 
+    def local_files(self) -> dict[str, Path]:
+        """The input files that are named by path, each under its place in the config."""
+        files = {
+            f"{study}[{at}].{key}": path
+            for study in STUDIES
+            for at, entry in enumerate(getattr(self, study))
+            for key in ("alignment", "table", "taxids", "labels")
+            if (path := getattr(entry, key, None))
+        }
+        for key in ("taxdump", "speclist") if self.families else ():
+            setting = getattr(self.taxonomy, key)
+            if setting != NONE and self.downloads.urls.taxonomy_file(key, setting) is None:
+                files[f"taxonomy.{key}"] = user_path(setting)
+        return files
+
     @cached_property
     def _entries(self) -> dict[tuple[str, str], Any]:
         return {(study, entry.name): entry for study in STUDIES for entry in getattr(self, study)}
@@ -74,9 +91,4 @@ def parse_config(given: Mapping[str, Any], source: str) -> Config:
     try:
         return Config.model_validate(dict(given))
     except ValidationError as error:
-        first = error.errors()[0]
-        place = "".join(f"[{at}]" if isinstance(at, int) else f".{at}" for at in first["loc"])
-        problem = first["msg"].removeprefix("Value error, ")
-        if first["type"] not in ("value_error", "missing"):
-            problem += f", not {first['input']!r}"
-        raise UserError(": ".join(filter(None, [source, place.lstrip("."), problem]))) from None
+        raise UserError(": ".join(filter(None, [source, describe(error, Config)]))) from None

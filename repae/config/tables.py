@@ -1,5 +1,6 @@
 """How a user's table is read and turned into 0/1."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any, Self
 
@@ -14,6 +15,8 @@ def _listed(given: Any) -> Any:
     """Let one value stand for a list of one. YAML reads a bare yes or no as a boolean."""
     if isinstance(given, dict):
         raise ValueError("give a value or a list; one column's settings go under `columns`")
+    if isinstance(given, str) and "," in given:
+        raise ValueError(f'write [{given}] for several values, or ["{given}"] for one')
     values = as_list(given)
     return [("yes" if value else "no") if isinstance(value, bool) else value for value in values]
 
@@ -34,6 +37,9 @@ class _Binarising(Section):
                 "give only one of positive, threshold and quantile; "
                 "a column that needs another goes under `columns`"
             )
+        for code in self.missing or ():
+            if re.fullmatch(r"-?\d+([ ;]+-?\d+)+", code):
+                raise ValueError(f"write missing: [{re.sub('[ ;]+', ', ', code)}], with commas")
         if both := set(self.positive).intersection(self.missing or ()):
             raise ValueError(f"{min(both)} is both positive and missing")
         return self

@@ -16,6 +16,10 @@ from repae.data.tables import Table
 from repae.errors import UserError, few
 from repae.progress import log
 
+FOR_ALL_COLUMNS = (
+    "A key written outside `columns`, such as `positive: 1` or `missing: [7, 8, 9]`, "
+    "holds for every column"
+)
 _PLINK_IDS = ("FID", "IID", "SID", "PAT", "MAT")
 _MAX_ANSWERS = 12
 # With fewer rows, whole-number measurements may all differ by chance.
@@ -53,7 +57,7 @@ class Coded:
         unclear = [entry for entry in self.entries if entry.role == "ambiguous"]
         if unclear:
             others = few([entry.column for entry in unclear[1:]])
-            also = f". Also unclear: {others}" if others else ""
+            also = f". Also unclear: {others}. {FOR_ALL_COLUMNS}" if others else ""
             raise UserError(f"{self.source}: {unclear[0].reason}{also}")
 
     def values(self) -> np.ndarray:

@@ -217,8 +217,7 @@ class Coder:
             keys, advice = [f"positive: {example}", *keys], " with the level that counts as 1"
         return self._problem(
             f"holds {self._listed(self.observed)}, so what is 1 and what is 0 is unclear; add "
-            f"{self._setting(', '.join(keys))}{advice}, set that for all columns, or list it "
-            "under `exclude`"
+            f"{self._setting(', '.join(keys))}{advice}, or list it under `exclude`"
         )
 
     def _distinct(self, levels: np.ndarray) -> list[str]:
@@ -246,7 +245,8 @@ class Coder:
 
     def _listed(self, levels: np.ndarray, point: bool = True) -> str:
         """An error may `point` to the row to mend; a result, which gets shared, must not."""
-        distinct, shown = len(self._distinct(levels)), self._quotable(levels)
+        distinct = len(self._distinct(levels))
+        shown = [f"'{word}'" if "," in word else word for word in self._quotable(levels)]
         if distinct > _MAX_LISTED:
             return f"{levels.sum():,} different values"
         if hidden := distinct - len(shown):

@@ -14,7 +14,7 @@ from repae import UserError
 from repae.bundle import SNAKEFILE
 from repae.cli.run import snakemake_options
 from repae.config.schema import STUDIES, parse_config
-from tests.running import ROOT
+from tests.running import ROOT, snakemake
 
 STUDY = "synthetic: [{name: d20, features: 20}]\n"
 
@@ -42,9 +42,10 @@ def test_run_adds_only_what_the_user_left_out(tmp_path, monkeypatch):
     for name in ("config.yaml", "other.yaml"):
         (tmp_path / name).write_text(STUDY)
     *options, cores = snakemake_options([], demo=False)
-    assert options == ["--configfile", str(tmp_path / "config.yaml"), f"--snakefile={SNAKEFILE}"]
+    config = ["--configfile", str(tmp_path / "config.yaml")]
+    assert options == ["--quiet", "rules", *config, f"--snakefile={SNAKEFILE}"]
     assert re.fullmatch("--cores=[1-8]", cores)
-    given = ["--cores", "3", "--configfile", "other.yaml"]
+    given = ["--cores", "3", "--configfile", "other.yaml", "--verbose"]
     assert snakemake_options(given, demo=False) == [f"--snakefile={SNAKEFILE}", *given]
     assert str(ROOT / "config/demo.yaml") in snakemake_options([], demo=True)
 
@@ -60,6 +61,16 @@ def test_run_adds_only_what_the_user_left_out(tmp_path, monkeypatch):
         ("# café\n", [], "not UTF-8"),
         ("familes: [PF00196]\n", [], "did you mean 'families'"),
         ("seed: 1\nfamilies:\n\t- PF00196\n", [], "line 3: not YAML"),
+        ('seed: 1\noutdir: "C:\\Users"\n', [], "line 2: not YAML"),
+        (STUDY, ["config.yaml"], "repae run --configfile config.yaml"),
+        (STUDY + "seed: 1\n" + STUDY, [], "line 3: `synthetic` is already set on line 1"),
+        ("cohorts:\n- columns: {}\n  columns: {}", [], "line 3: `columns` is already set"),
+        ("cohorts: [{name: a, table: config.yml}]", [], r"\[0\].table: .* mean config.yaml"),
+        (
+            "families: [{name: a, alignment: config.yaml}]\ntaxonomy: {taxdump: t.tgz}",
+            [],
+            "taxonomy.taxdump: there is no /.*/t.tgz",
+        ),
     ],
 )
 def test_run_names_a_mistake(tmp_path, monkeypatch, config, options, message):
@@ -68,6 +79,36 @@ def test_run_names_a_mistake(tmp_path, monkeypatch, config, options, message):
         (tmp_path / "config.yaml").write_text(config, "latin-1")
     with pytest.raises(UserError, match=message):
         snakemake_options(options, demo=False)
+
+
+def test_paths_start_from_the_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/a.csv").touch()
+    (tmp_path / "study/config.yaml").write_text("cohorts: [{name: a, table: a.csv}]")
+    assert snakemake_options(["--directory", "study"], demo=False)
+    with pytest.raises(UserError, match=r"so write study/a\.csv"):
+        snakemake_options(["--configfile", "study/config.yaml"], demo=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cohorts: [&a {name: a, table: results/a.csv}, {<<: *a, name: b}]",
+        '{\n\t"synthetic": [{"name": "a", "features": 9}]\n}',
+    ],
+)
+def test_merges_json_and_files_yet_to_be_made_are_no_mistakes(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text(text)
+    assert snakemake_options([], demo=False)
+
+
+def test_a_refusal_is_repeated_after_snakemakes_own_complaint(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n" + "1,2\n2,1\n" * 20)
+    run = snakemake(tmp_path, {"cohorts": [{"name": "a", "table": "a.csv"}]}, check=False)
+    last_words = run.stdout.partition("Exiting because a job execution failed")[2]
+    assert re.search("repae: error: a.csv: .*`positive: 1`.* every column", last_words)
 
 
 def python(folder, *arguments, **environment):

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from repae.config.files import read_config
 from repae.config.schema import STUDIES, parse_config
 from repae.errors import UserError
 
@@ -14,6 +15,8 @@ if not workflow.overwrite_configfiles and not any(study in config for study in S
 
 
 try:
+    for file in workflow.overwrite_configfiles:
+        read_config(Path(file))  # Snakemake lets a repeated key pass
     CONFIG = parse_config(config, ", ".join(map(str, workflow.configfiles)) or "config")
 except UserError as error:
     print("repae: error:", error, file=sys.stderr, flush=True)

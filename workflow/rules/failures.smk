@@ -30,11 +30,11 @@ if isinstance(getattr(JOB, "restart_times", None), property):
 
 
 onerror:
-    # Hours of other jobs may have scrolled them away, and a cluster job prints only to its logs.
+    # Snakemake's own lines bury them, and a cluster job prints only to its logs.
+    logs = sorted(Path(OUT, "logs").rglob("*.log"))
+    for line in refusals(log for log in logs if log.stat().st_mtime >= STARTED):
+        print(f"\n{line}\n", file=sys.stderr)
     if workflow.execution_settings.keep_going:
-        logs = sorted(Path(OUT, "logs").rglob("*.log"))
-        for line in refusals(log for log in logs if log.stat().st_mtime >= STARTED):
-            print(line, file=sys.stderr)
         print(
             f"Finished results are in {OUT}, but report.html waits for every data set. Mend what"
             " failed or take it out of the config, and run again: nothing is trained twice.",

@@ -79,18 +79,6 @@ def streamed_together(alignment_type):
     return ",".join(wanted) if CONFIG.pfam != LATEST else ""
 
 
-def local_files():
-    """Every file that the config names."""
-    named = [
-        getattr(entry, key, None)
-        for study in STUDIES
-        for entry in getattr(CONFIG, study)
-        for key in ("alignment", "table", "taxids", "labels")
-    ]
-    taxonomy = [file for key, file in TAXONOMY_FILES.items() if not is_downloaded(key)]
-    return list(dict.fromkeys(map(str, filter(None, named + taxonomy * bool(CONFIG.families)))))
-
-
 TAXONOMY_FILES = {key: taxonomy_file(key) for key in ("taxdump", "speclist")}
 if CONFIG.taxonomy.taxdump == NONE and is_downloaded("speclist"):
     TAXONOMY_FILES["speclist"] = []

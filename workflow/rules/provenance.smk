@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 rule record_run:
     input:
-        files=local_files(),
+        files=list(dict.fromkeys(map(str, CONFIG.local_files().values()))),
         records=SOURCE_RECORDS,
     output:
         record=f"{OUT}/run.json",
