@@ -5,8 +5,7 @@ import pandas as pd
 
 from repae.data.rows import MISSING
 from repae.rbm.compute import blocks
-
-SMALLEST_GROUP = 5
+from repae.rbm.fitting import SMALLEST_GROUP
 
 
 def correlations(values: np.ndarray) -> np.ndarray:
@@ -45,7 +44,7 @@ def first_moments(real: np.ndarray, generated: np.ndarray, trait: int, seed: int
         for state in (0, 1):
             counts = np.bincount(present[states == state], minlength=real.shape[1] + 1)
             if source == "real":
-                counts[counts < SMALLEST_GROUP] = 0  # so few could be told apart
+                counts[counts < SMALLEST_GROUP] = 0
             share = counts / max((states != MISSING).sum(), 1)
             columns = {"source": source, "state": state, "traits_present": range(len(share))}
             tables.append(pd.DataFrame(columns | {"share": share}))

@@ -7,9 +7,8 @@ import pandas as pd
 
 from repae.data.interactions import Interactions
 from repae.data.ising import lattice
-from repae.rbm.fitting import AT_ZERO, member_places
+from repae.rbm.fitting import AT_ZERO, Fit, member_places
 
-LEVEL = 0.05  # a set whose q-value is below it is reported as a discovery
 _ZERO = 1e-9
 # A triple gives its own pairs a faint averaged coupling, which would be too easy to cover.
 _PLANTED = 0.1
@@ -34,11 +33,13 @@ def true_couplings(
     )
 
 
-def calibration(table: pd.DataFrame, true: np.ndarray) -> dict[str, float]:
+def calibration(
+    table: pd.DataFrame, true: np.ndarray, level: float = Fit.level
+) -> dict[str, float]:
     """Counts, which add up over draws. An absent interval neither covers nor misses."""
     given, planted = table["low"].notna().to_numpy(), np.abs(true) >= _PLANTED
     covered = ((table["low"] - _ZERO <= true) & (true <= table["high"] + _ZERO)).to_numpy()
-    discovered = (table["q_value"] < LEVEL).to_numpy()
+    discovered = (table["q_value"] < level).to_numpy()
     return {
         "sets": len(table),
         "intervals": given.sum(),

@@ -18,6 +18,7 @@ from repae.rbm.recipes import Paper, Tuned
 MEMBERS = ["a", "b", "c", "d"]
 CAUTION = "A coupling is an association conditional on the other traits, not a cause."
 AVERAGED, AT_ZERO = "log odds, row-averaged", "log odds, others at 0"
+SMALLEST_GROUP = 5  # no result describes fewer rows, since they could be told apart
 
 _GIBBS_STEPS, _GIBBS_SWEEPS = 1000, 200
 _AVERAGED_ROWS = 128
@@ -31,6 +32,7 @@ class Fit:
     history: pd.DataFrame  # step, a, b, coupling
     generated: pd.DataFrame  # rows drawn from the machines, by chains that start from noise
     likelihood: pd.DataFrame | None = None
+    level: float = Tuned.false_discovery_rate  # a set with a smaller q-value is a discovery
 
 
 def fit_rbm(
@@ -77,11 +79,14 @@ def _fit_tuned(
     rows = np.asfortranarray(random.random(offsets.shape) < prevalence(cohort.values), np.float32)
     for _ in range(_GIBBS_SWEEPS):
         grown.model.sweep(rows, random, offsets)
+    # The signs of the effects of a level that one person has would spell out that person's row.
+    too_few = cohort.terms.sum(axis=0)[:, None] < SMALLEST_GROUP
     return Fit(
-        wire(grown.model, grown.covariate_weights),
+        wire(grown.model, np.where(too_few, np.nan, grown.covariate_weights)),
         tables,
         _history(cohort.names, dict(enumerate(grown.history, 1))),
         pd.DataFrame(rows.astype(np.uint8), columns=cohort.names),
+        level=recipe.false_discovery_rate,
     )
 
 

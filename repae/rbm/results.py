@@ -6,11 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from repae.checkpoint import Checkpoint
 from repae.data.cohort import CohortRows
-from repae.files import read_tsv, write_json, write_tsv
+from repae.files import read_json, read_tsv, write_json, write_tsv
 from repae.rbm.compute import Compute
 from repae.rbm.fitting import CAUTION, MEMBERS, Fit, fit_rbm
 from repae.rbm.machines import Machines
@@ -55,12 +56,19 @@ def write_fit(
             (folder / name).unlink(missing_ok=True)
         else:
             write_tsv(folder / name, table)
+    if (effects := fit.machines.covariate_weights) is not None:  # so rare a level may be a name
+        terms = np.where(np.isnan(effects[0, :, 0]), "withheld", terms).tolist()
     fit.machines.save(folder / "rbm.safetensors", {"traits": traits, "covariate_terms": terms})
     write_json(folder / "training.json", facts)
 
 
 def read_couplings(folder: Path, order: int) -> pd.DataFrame:
     return read_tsv(folder / TABLES[order], tuple(MEMBERS))
+
+
+def read_level(folder: Path) -> float:
+    """The false-discovery rate that a fit was made for."""
+    return read_json(folder / "training.json")["settings"].get("false_discovery_rate", Fit.level)
 
 
 def read_fit(folder: Path) -> tuple[Fit, list[str]]:
@@ -74,5 +82,6 @@ def read_fit(folder: Path) -> tuple[Fit, list[str]]:
         read_tsv(folder / "history.tsv", tuple(MEMBERS)),
         read_tsv(folder / "generated.tsv").set_axis(info["traits"], axis=1),
         read_tsv(likelihood) if likelihood.exists() else None,
+        read_level(folder),
     )
     return fit, info["traits"]

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from repae.evaluation.coupling_recovery import LEVEL
 from repae.files import read_tsv
 from repae.rbm.fitting import MEMBERS
 from repae.report.blocks import Caution, counted, listed, written
@@ -33,17 +32,19 @@ def odds_ratio(coupling: float) -> str:
     return written(ratio, ",.0f" if ratio >= 10 else ".2f" if ratio >= 0.1 else ".2g")
 
 
-def discoveries(folder: Path, pairs: pd.DataFrame, triples: pd.DataFrame) -> Iterator[str]:
-    direct, threefold = pairs[pairs.q_value < LEVEL], triples[triples.q_value < LEVEL]
+def discoveries(
+    folder: Path, pairs: pd.DataFrame, triples: pd.DataFrame, level: float
+) -> Iterator[str]:
+    direct, threefold = pairs[pairs.q_value < level], triples[triples.q_value < level]
     yield (
         f"{len(direct):,} of {counted(len(pairs), 'pair')} of traits stay associated when all the "
-        f"other traits are held fixed, at a false-discovery rate of {LEVEL:.0%}."
+        f"other traits are held fixed, at a false-discovery rate of {100 * level:g}%."
     )
     if len(direct):
         yield f"The best supported: {examples(direct)}."
     plain = read_tsv(folder / "figures/matrix.tsv", ("a", "b")).merge(pairs, on=["a", "b"])
     correlated = plain[plain.correlation.abs() >= _CORRELATED]
-    if indirect := len(correlated) - (correlated.q_value < LEVEL).sum():
+    if indirect := len(correlated) - (correlated.q_value < level).sum():
         yield (
             f"Of {counted(len(correlated), 'pair')} with a plain correlation of {_CORRELATED} or "
             f"more, {indirect:,} cannot be shown to be direct: other traits may account for them."
@@ -67,7 +68,7 @@ def recovered(recovery: pd.DataFrame) -> Iterator[str]:
 
 
 def cohort_cautions(
-    coding: pd.DataFrame, pairs: pd.DataFrame, recipes: list[str], adjusted: bool
+    coding: pd.DataFrame, pairs: pd.DataFrame, rows: int, recipes: list[str], adjusted: bool
 ) -> Iterator[Caution]:
     yield Caution(
         "Association is not cause",
@@ -87,7 +88,14 @@ def cohort_cautions(
             "other trait at 0. Its couplings cannot be told from noise.",
         )
     traits = coding[coding.role == "trait"]
-    missing = traits.missing / (traits.ones + traits.zeros + traits.missing)
+    in_table = int((traits.ones + traits.zeros + traits.missing).max())
+    if rows < in_table:
+        yield Caution(
+            "Rows left out",
+            f"{in_table - rows:,} of the table's {in_table:,} rows lack a covariate or every "
+            "trait. The results describe the others, from which these may differ.",
+        )
+    missing = traits.missing / in_table
     flagged = {
         ("Missing answers", f"Missing in over {_MUCH_MISSING:.0%} of rows"): (
             traits.column[missing > _MUCH_MISSING],

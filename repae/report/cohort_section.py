@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from repae.evaluation.coupling_recovery import LEVEL
 from repae.files import read_json, read_tsv
 from repae.rbm.fitting import MEMBERS
-from repae.rbm.results import read_couplings
+from repae.rbm.results import read_couplings, read_level
 from repae.report.blocks import (
     MOST_ROWS,
     Column,
@@ -43,10 +42,11 @@ def cohort_section(folder: Path, source: Path | None, recipes: list[str]) -> Sec
     glance = {"rows": sizes["rows"], "traits": sizes["traits"], "adjusted": ", ".join(covariates)}
     figures = [(f"{sizes['traits']:,}", "traits")]
     if lead == "tuned":
+        level = read_level(folder / lead)
         for name, table in (("pairs", pairs), ("triples", triples)):
-            glance[name] = (table.q_value < LEVEL).sum()
+            glance[name] = (table.q_value < level).sum()
             figures.append((f"{glance[name]:,} of {len(table):,}", f"{name} interact directly"))
-        findings = list(discoveries(folder / lead, pairs, triples))
+        findings = list(discoveries(folder / lead, pairs, triples, level))
     else:
         findings = [f"The largest couplings, untested, are of {examples(pairs)}."]
 
@@ -59,7 +59,8 @@ def cohort_section(folder: Path, source: Path | None, recipes: list[str]) -> Sec
     if lead != "paper" and "paper" in recipes:
         paper = folder / "paper"
         parts += _parts(paper, False, read_couplings(paper, 2), read_couplings(paper, 3))
-    cautions = list(cohort_cautions(coding, pairs, recipes, bool(covariates or not source)))
+    adjusted = bool(covariates or not source)
+    cautions = list(cohort_cautions(coding, pairs, sizes["rows"], recipes, adjusted))
     return Section("cohorts", folder.name, about, figures, findings, cautions, parts, glance)
 
 
@@ -104,12 +105,12 @@ def _coupling_table(sets: pd.DataFrame, file: Path) -> Table:
         columns.append(Column("spread", "Spread over machines", ".2f"))
         note = "Largest first. The spread is the noise of training, not sampling error."
     else:
-        first = sets.head(MOST_ROWS)
+        first, level = sets.head(MOST_ROWS), read_level(file.parent)
         sets = sets.assign(interval=pd.Series(map(interval, first.low, first.high)))
         columns += [Column("interval", "95% interval of K"), Column("q_value", "q-value", ".2g")]
         note = (
-            f"Best supported first. Of the rows with q < {LEVEL}, at most about {LEVEL:.0%} are "
-            "expected to be false. The others' K is shrunk, often to 0: read their interval."
+            f"Best supported first. Of the rows with q < {level}, at most about {100 * level:g}% "
+            "are expected to be false. The others' K is shrunk, often to 0: read their interval."
         )
     return Table(file.stem.capitalize(), note, sets, columns, file)
 

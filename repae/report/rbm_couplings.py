@@ -9,7 +9,6 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from repae.evaluation.coupling_recovery import LEVEL
 from repae.rbm.fitting import CAUTION, MEMBERS, Fit, coupling_matrix, member_places
 from repae.report.drawing import COUPLING, Drawn, colour_limit, heat_map, say, short
 from repae.report.style import BLUE, GREY, RED, new_figure
@@ -94,18 +93,18 @@ def orders(fit: Fit, true_triples: np.ndarray | None = None) -> Drawn:
         panel.set_ylim(0.6, max(2 * counts.max(), 10))
         centres = (edges[1:] + edges[:-1]) / 2
         histograms.append(pd.DataFrame({"order": order, "coupling": centres, "sets": counts}))
-    _leading_triples(below.subplots(), fit.tables[3].head(_LISTED_TRIPLES))
+    _leading_triples(below.subplots(), fit.tables[3].head(_LISTED_TRIPLES), fit.level)
     return Drawn(figure, pd.concat(histograms))
 
 
-def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
+def _leading_triples(panel: Axes, top: pd.DataFrame, level: float) -> None:
     if top.empty:
         say(panel, "too few traits for a triple")
         return
     heights = -np.arange(len(top))
     reach = 1.5 * top["coupling"].abs().max() + 1
     panel.hlines(heights, top["low"].clip(-reach), top["high"].clip(upper=reach), color=GREY)
-    weak = (top["q_value"] >= LEVEL).to_numpy()
+    weak = (top["q_value"] >= level).to_numpy()
     panel.scatter(
         top["coupling"], heights, 14, np.where(weak, "white", RED), edgecolors=RED, zorder=3
     )
@@ -115,13 +114,13 @@ def _leading_triples(panel: Axes, top: pd.DataFrame) -> None:
     panel.grid(axis="y", alpha=0.3)
     panel.locator_params("x", nbins=5)
     tested = top["q_value"].notna().any()
-    title = f"Leading triples (filled: q < {LEVEL})" if tested else "Strongest triples"
+    title = f"Leading triples (filled: q < {level})" if tested else "Strongest triples"
     panel.set(title=title, xlabel=COUPLING + (", 95% interval" if tested else ""))
 
 
-def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
+def network(pairs: pd.DataFrame, arranged: list[str], level: float = Fit.level) -> Drawn:
     """The significant pairs as chords of a circle, on which no name hides another."""
-    significant = pairs[pairs["q_value"] < LEVEL]
+    significant = pairs[pairs["q_value"] < level]
     edges = significant.loc[significant["coupling"].abs().nlargest(_EDGES).index]
     linked = {*edges["a"], *edges["b"]}
     nodes = [name for name in arranged if name in linked]
@@ -145,7 +144,7 @@ def network(pairs: pd.DataFrame, arranged: list[str]) -> Drawn:
     panel.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     panel.set_axis_off()
     some = f"The {len(edges)} strongest of " if len(edges) < len(significant) else ""
-    panel.set_title(f"{some}{len(significant):,} pairs with q < {LEVEL}")
+    panel.set_title(f"{some}{len(significant):,} pairs with q < {level}")
     if len(edges):
         keys = [Line2D([], [], color=colour, linewidth=2) for colour in (RED, BLUE)]
         title = f"thickest: |K| = {strongest:.2g}"

@@ -110,6 +110,23 @@ def test_low_coverage_and_a_better_baseline_are_told(copy):
     assert "A simpler method wins named : The baseline “single columns” scores 1.00" in findings
 
 
+def test_a_cohort_is_told_at_its_own_rate_and_with_the_rows_left_out(copy, page):
+    assert "Rows left out" not in page.text["cohorts/people"]
+    folder = copy.results / "cohorts/people/tuned"
+    facts = read_json(folder / "training.json")
+    facts["settings"]["false_discovery_rate"] = 0.005
+    write_json(folder / "training.json", facts | {"rows": 900})
+    pairs = read_tsv(folder / "pairs.tsv", ("a", "b"))
+    pairs.loc[2, "q_value"] = 0.02
+    write_tsv(folder / "pairs.tsv", pairs)
+    copy.run("plot_cohort", "page")
+    said = Page(copy.page).text["cohorts/people"]
+    assert "2 of 21 pairs of traits stay" in said and "false-discovery rate of 0.5%." in said
+    assert "600 of the table's 1,500 rows lack a covariate" in said
+    titles = svg_texts((folder / "figures/orders.svg").read_bytes())
+    assert "Leading triples (filled: q < 0.005)" in titles
+
+
 def test_the_page_needs_nothing_else_and_its_links_lead_somewhere(study, page):
     assert all(source.startswith("data:image/svg+xml;") for source in page.values("src"))
     ids = page.values("id")
