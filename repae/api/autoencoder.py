@@ -152,7 +152,7 @@ class Autoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Data, aligned: bool | None = None, all_domains: bool = False
     ) -> embedding.Embedded:
         check_is_fitted(self)
-        main, ids = self.models_[0], []
+        main = self.models_[0]
         source: Any = X
         if main.kind == "protein":
             if isinstance(X, BinaryMatrix):
@@ -165,11 +165,14 @@ class Autoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         else:
             if not isinstance(X, BinaryMatrix):
                 source = reading.as_table_of(source, self.columns_)
-                ids = reading.index_ids(source)
             batches = list(embedding.embed_table(main, source))
         matches = pd.concat([batch.matches for batch in batches], ignore_index=True)
         codes = np.concatenate([batch.codes for batch in batches])
-        return embedding.Embedded(codes, matches.assign(id=ids) if ids else matches)
+        if isinstance(source, pd.DataFrame):
+            matches["id"] = reading.row_ids(source, matches.id.tolist())
+        elif isinstance(source, Mapping | pd.Series) and not all_domains:
+            matches["id"] = [str(name) for name, _ in source.items()]
+        return embedding.Embedded(codes, matches)
 
 
 def _training_rows(source: Any) -> Rows:

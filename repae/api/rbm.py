@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -85,13 +86,12 @@ class RBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, folder: File) -> None:
         """Write a folder like the workflow's cohorts/NAME/RECIPE, without its figures."""
         check_is_fitted(self)
-        write_fit(user_path(folder), self.fit_, self.traits_, self.covariate_terms_, self.training_)
+        write_fit(_folder(folder), self.fit_, self.traits_, self.covariate_terms_, self.training_)
 
     @classmethod
     def load(cls, folder: File) -> Self:
         """Open what `save` or the workflow wrote: the folder, or the rbm.safetensors in it."""
-        path = user_path(folder)
-        path = path.parent if path.name == "rbm.safetensors" else path
+        path = _folder(folder)
         fit, traits = read_fit(path)
         terms = Machines.load(path / "rbm.safetensors")[1]["covariate_terms"]
         facts = read_json(path / "training.json")
@@ -105,6 +105,11 @@ class RBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.pairs_, self.triples_ = (_with_text(fit.tables[order]) for order in (2, 3))
         self.couplings_ = pd.DataFrame(coupling_matrix(self.pairs_, traits), traits, traits)
         return self
+
+
+def _folder(given: File) -> Path:
+    path = user_path(given)
+    return path.parent if path.name == "rbm.safetensors" else path
 
 
 def _with_text(table: pd.DataFrame) -> pd.DataFrame:

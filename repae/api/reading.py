@@ -39,7 +39,7 @@ def read_matrix(source: Table, **coding: Any) -> BinaryMatrix:
     if isinstance(table, pd.DataFrame) and rules.transpose:
         raise UserError("read_matrix: `transpose` is for files; give the DataFrame's .T")
     matrix = matrices.read_matrix(table, rules)
-    return replace(matrix, ids=index_ids(table) or matrix.ids)
+    return replace(matrix, ids=row_ids(table, matrix.ids))
 
 
 def read_cohort(source: Table, **coding: Any) -> Traits:
@@ -62,7 +62,10 @@ def as_sequences(source: Sequences, record: str | None = None) -> SequenceFile:
     rows = list(named)
     if isinstance(source, pd.DataFrame) or not all(isinstance(text, str) for _, text in rows):
         raise UserError("sequences: give a file, a list of strings, or a mapping of ids to strings")
-    return listed_sequences([(str(name), "".join(text.split())) for name, text in rows])
+    # As in a FASTA header, an id would end at its first space.
+    return listed_sequences(
+        [("_".join(str(name).split()), "".join(text.split())) for name, text in rows]
+    )
 
 
 def as_table(source: Table) -> Path | pd.DataFrame:
@@ -87,8 +90,12 @@ def as_table_of(source: Table, columns: Sequence[str]) -> Path | pd.DataFrame:
     return table.set_axis(columns, axis=1)
 
 
-def index_ids(table: Path | pd.DataFrame) -> list[str]:
-    """A DataFrame's index, if that names its rows."""
+def row_ids(table: Path | pd.DataFrame, found: list[str]) -> list[str]:
+    """A DataFrame's index if that names its rows, and otherwise the ids `found` in the table."""
     if isinstance(table, Path) or table.index.identical(pd.RangeIndex(len(table))):
-        return []
+        return found
+    # Filtering or shuffling leaves the old row numbers as the index; a column of ids says more.
+    renumbered = table.index.name is None and table.index.dtype.kind == "i"
+    if renumbered and found != [str(row + 1) for row in range(len(found))]:
+        return found
     return [str(name) for name in table.index]

@@ -142,3 +142,27 @@ def test_readers_take_the_configs_settings():
     assert read.ids == ["x", "y", "z"] and read.rows.values.tolist() == [[1, 0], [0, 0], [255, 1]]
     with pytest.raises(UserError, match="did you mean 'positive'"):
         read_cohort(answers, postive=1)
+
+
+def test_ids_outlast_filtering_and_keep_their_spaces():
+    table = matrix().assign(id=lambda rows: "s" + rows.index.astype(str))
+    opened = Autoencoder.load(STORED / "binary.tuned.r-ae.safetensors")
+    assert list(opened.embed(table.iloc[[5, 3]]).index) == ["s5", "s3"]
+    assert read_matrix(table[3:]).ids[:2] == ["s3", "s4"]
+    assert list(opened.embed(matrix().iloc[[5, 3]]).index) == ["5", "3"]
+
+    opened = Autoencoder.load(STORED / "protein.tuned.r-ae.safetensors")
+    named = {"Homo sapiens": "ACDEF", "Homo erectus": "ACDEFG", " ": "ACD"}
+    assert list(opened.embed(named).index) == list(named)
+    assert list(opened.embed(named, all_domains=True).index[:2]) == ["Homo_sapiens", "Homo_erectus"]
+
+
+def test_a_saved_rbm_says_nothing_of_a_level_that_few_rows_have(tmp_path):
+    site = ["home of PERSON0", *["few"] * 4, *["enough"] * 5, *["most"] * 2990]
+    read = read_cohort(cohort().assign(site=site), covariates=["site"])
+    path = tmp_path / "rbm.safetensors"
+    RBM(settings={"generated": 20}, device="cpu").fit(read).save(path)
+    opened = RBM.load(path)
+    assert opened.covariate_terms_ == ["site=enough", "withheld", "withheld"]
+    assert np.isnan(opened.fit_.machines.covariate_weights[0]).sum(axis=1).tolist() == [0, 6, 6]
+    assert opened.pairs_.coupling.notna().all()
