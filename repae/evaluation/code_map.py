@@ -21,6 +21,8 @@ def layout(codes: np.ndarray, seed: int) -> np.ndarray:
     They start on the two principal axes. Each unit counts against its own largest value.
     """
     random, count = np.random.default_rng(seed), len(codes)
+    if count == 1:
+        return np.zeros((1, 2))
     scaled = np.sqrt(codes / codes.max(0).clip(min=1e-12))
     scaled /= np.linalg.norm(scaled, axis=1, keepdims=True).clip(min=1e-12)
     likeness = scaled @ scaled.T
@@ -39,7 +41,7 @@ def layout(codes: np.ndarray, seed: int) -> np.ndarray:
         length, distance = np.abs(near), np.abs(far) ** 2
         pull = near * (1 - _REST / (length + 0.01)) / (1 + length**2)
         push = far / ((0.1 + distance) * (1 + distance))
-        points += rate * (pull.sum(1) / max(nearest, 1) - _REPULSION * push.mean(1))
+        points += rate * (pull.sum(1) / nearest - _REPULSION * push.mean(1))
     return np.stack([points.real, points.imag], 1)
 
 

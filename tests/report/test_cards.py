@@ -178,3 +178,7 @@ def test_map_colours_name_what_is_left_of_a_divided_taxon():
     )
     groups = code_map.colour_groups(labels, "taxonomy", np.arange(5))
     assert list(groups) == ["Bacillota", "other Bacteria", "Archaea", "Other", "Unlabelled"]
+
+
+def test_a_map_of_one_distinct_row():
+    assert code_map.layout(np.ones((1, 4), np.float32), 0).tolist() == [[0, 0]]
