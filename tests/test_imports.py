@@ -19,6 +19,7 @@ BELOW = {
     "api": {"config", "evaluation", "autoencoder", "rbm", "data"},
 }
 BELOW["cli"] = set(BELOW)
+SHARED = {path.stem for path in (ROOT / "repae").glob("[!_]*.py")}
 MODULES = sorted((ROOT / "repae").rglob("*.py"))
 
 
@@ -31,16 +32,36 @@ def imported(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def upward(package, path):
+    """What the file may not import. `from repae import RBM` reaches the API."""
+    allowed = {package, *BELOW.get(package, ()), *SHARED}
+    own = [name for name in imported(path) if name.startswith("repae.")]
+    return [name for name in own if name.split(".")[1] not in allowed]
+
+
 def test_each_package_imports_only_from_below():
-    wrong = []
+    assert len(MODULES) > 100
     for path in MODULES:
         package = path.relative_to(ROOT / "repae").parts[0]
-        if package in ("__init__.py", "__main__.py"):
-            continue
-        forbidden = set(BELOW) - BELOW.get(package, set()) - {package}
-        names = [name for name in imported(path) if name.startswith("repae.")]
-        wrong += [f"{path}: {name}" for name in names if name.split(".")[1] in forbidden]
-    assert not wrong
+        if package not in ("__init__.py", "__main__.py"):
+            assert not upward(package, path), path
+
+
+@pytest.mark.parametrize(
+    ("package", "source"),
+    [
+        ("data", "import repae.cli.main"),
+        ("rbm", "from repae import report"),
+        ("rbm", "from repae.autoencoder.adam import Adam"),
+        ("evaluation", "def late():\n    from repae import RBM"),
+        ("report", "from repae.sources.cache import now"),
+        ("files.py", "from repae.data import rows"),
+        ("data", "from repae.unlisted import anything"),
+    ],
+)
+def test_an_upward_import_is_caught(package, source, tmp_path):
+    (tmp_path / "module.py").write_text(source)
+    assert len(upward(package, tmp_path / "module.py")) == 1
 
 
 def test_only_sources_touch_the_network():
