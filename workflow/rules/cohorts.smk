@@ -38,6 +38,7 @@ rule prepare_cohort:
         f"{OUT}/logs/cohorts/{{name}}/prepare_cohort.log",
     benchmark:
         f"{OUT}/benchmarks/cohorts/{{name}}/prepare_cohort.tsv"
+    priority: CHECKS_FIRST
     group:
         "read"
     conda:

@@ -24,6 +24,7 @@ except UserError as error:
 
 OUT = str(CONFIG.outdir if CONFIG.outdir.parts else Path.cwd())  # Snakemake warns of "./"
 ENV = "../../envs/cpu.yaml"
+CHECKS_FIRST = 100  # the priority of rules that can refuse a user's input: before training
 
 # Rules call the `repae` installed beside this Snakemake, even if its environment is not activated.
 os.environ.update(PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))

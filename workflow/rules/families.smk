@@ -12,6 +12,7 @@ rule prepare:
         f"{OUT}/logs/families/{{name}}/prepare.log",
     benchmark:
         f"{OUT}/benchmarks/families/{{name}}/prepare.tsv"
+    priority: CHECKS_FIRST
     group:
         "read"
     conda:
@@ -34,6 +35,7 @@ rule build_taxonomy:
         f"{OUT}/logs/taxonomy/build_taxonomy.log",
     benchmark:
         f"{OUT}/benchmarks/taxonomy/build_taxonomy.tsv"
+    priority: CHECKS_FIRST
     conda:
         ENV
     resources:

@@ -13,6 +13,7 @@ rule split:
         f"{OUT}/benchmarks/{{study}}/{{name}}/split.tsv"
     wildcard_constraints:
         study="families|matrices|synthetic",
+    priority: CHECKS_FIRST
     group:
         "read" if CONFIG.split != "clusters" else None
     conda:
@@ -45,6 +46,7 @@ rule label:
         f"{OUT}/benchmarks/{{study}}/{{name}}/label.tsv"
     wildcard_constraints:
         study="families|matrices",
+    priority: CHECKS_FIRST
     conda:
         ENV
     resources:

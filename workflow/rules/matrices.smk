@@ -12,6 +12,7 @@ rule prepare_matrix:
         f"{OUT}/logs/matrices/{{name}}/prepare_matrix.log",
     benchmark:
         f"{OUT}/benchmarks/matrices/{{name}}/prepare_matrix.tsv"
+    priority: CHECKS_FIRST
     group:
         "read"
     conda:

@@ -16,8 +16,7 @@ rule number_reference:
         f"{OUT}/logs/families/{{name}}/number_reference.log",
     benchmark:
         f"{OUT}/benchmarks/families/{{name}}/number_reference.tsv"
-    # First, so that a mistyped id stops the run before training, which does not depend on it.
-    priority: 100
+    priority: CHECKS_FIRST
     conda:
         ENV
     resources:
