@@ -10,9 +10,11 @@ from snakemake.utils import available_cpu_count, update_config
 
 from repae.bundle import ROOT, SNAKEFILE
 from repae.config.files import read_config, require_inputs
-from repae.config.schema import STUDIES, parse_config
+from repae.config.schema import STUDIES, Config, parse_config
 from repae.errors import UserError
+from repae.files import read_json
 from repae.progress import log
+from repae.sources.cache import sha256
 
 _MOST_CORES = 8  # unless asked: a shared machine may have hundreds
 
@@ -59,6 +61,8 @@ def snakemake_options(options: list[str], demo: bool) -> list[str]:
         log.warning(problem)
     if not (given.targets or given.unlock):  # which may need only some of the files
         require_inputs(config, files[-1], folder)
+    if not (given.forceall or given.unlock):
+        _refuse_unseen_changes(config, folder)
 
     is_local = given.executor in (None, "local", "dryrun", "touch")
     if is_local and given.cores is None and given.jobs is None:
@@ -66,6 +70,23 @@ def snakemake_options(options: list[str], demo: bool) -> list[str]:
     if is_local and given.quiet is None and not (given.dryrun or given.verbose):
         own = ["--quiet", "rules", *own]  # a block for each job would bury what the steps say
     return [*own, *options]
+
+
+def _refuse_unseen_changes(config: Config, folder: Path) -> None:
+    """Snakemake goes by dates, so it misses an input replaced by `mv`, `rsync -a` or `unzip`."""
+    record = folder / config.outdir / "run.json"
+    if not record.is_file():
+        return
+    used = {entry["path"]: entry.get("sha256") for entry in read_json(record)["inputs"]}
+    for path in config.local_files().values():
+        if str(path) in used and (file := folder / path).is_file():
+            status = file.stat()
+            backdated = status.st_mtime <= record.stat().st_mtime < status.st_ctime
+            if backdated and sha256(file) != used[str(path)]:
+                raise UserError(
+                    f"{file}: differs from the file that {config.outdir} was made from, but is "
+                    "dated earlier; `touch` it to redo what depends on it, or add --forceall"
+                )
 
 
 def _default_config(folder: Path) -> Path:

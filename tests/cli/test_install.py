@@ -1,5 +1,6 @@
 """`repae init`, `repae run`, the wheel, and the workflow as a module."""
 
+import hashlib
 import os
 import re
 import subprocess
@@ -14,6 +15,7 @@ from repae import UserError
 from repae.bundle import SNAKEFILE
 from repae.cli.run import snakemake_options
 from repae.config.schema import STUDIES, parse_config
+from repae.files import write_json
 from tests.running import ROOT, snakemake
 
 STUDY = "synthetic: [{name: d20, features: 20}]\n"
@@ -102,6 +104,23 @@ def test_merges_json_and_files_yet_to_be_made_are_no_mistakes(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     (tmp_path / "config.yaml").write_text(text)
     assert snakemake_options([], demo=False)
+
+
+def test_an_input_replaced_by_an_older_file_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text("cohorts: [{name: a, table: a.csv}]")
+    inputs = [{"path": "a.csv", "sha256": hashlib.sha256(b"first").hexdigest()}]
+    write_json(record := tmp_path / "results/run.json", {"inputs": inputs})
+    os.utime(record, (2e8, 2e8))
+
+    def run_with(text, date, *options):
+        (tmp_path / "a.csv").write_text(text)
+        os.utime("a.csv", (date, date))
+        return snakemake_options(list(options), demo=False)
+
+    with pytest.raises(UserError, match=r"a\.csv: differs .* `touch` it"):
+        run_with("other", 1e8)
+    assert run_with("first", 1e8) and run_with("other", 3e8) and run_with("other", 1e8, "-F")
 
 
 def test_a_refusal_is_repeated_after_snakemakes_own_complaint(tmp_path):

@@ -13,6 +13,7 @@ rule record_run:
         f"{OUT}/logs/record_run.log",
     benchmark:
         f"{OUT}/benchmarks/record_run.tsv"
+    priority: CHECKS_FIRST
     localrule: True
     conda:
         ENV
