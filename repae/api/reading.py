@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from Bio.SeqRecord import SeqRecord
 
 from repae.config.schema import parse_config
 from repae.data import matrices
@@ -19,7 +20,7 @@ from repae.errors import UserError
 from repae.files import user_path
 
 File: TypeAlias = str | os.PathLike[str]
-Sequences: TypeAlias = File | Iterable[str] | Mapping[str, str] | pd.Series
+Sequences: TypeAlias = File | Iterable[str | SeqRecord] | Mapping[str, str | SeqRecord] | pd.Series
 Table: TypeAlias = File | pd.DataFrame | np.ndarray | Sequence[Sequence[float]]
 
 
@@ -58,8 +59,11 @@ def as_sequences(source: Sequences, record: str | None = None) -> SequenceFile:
     """A string on its own is a path. Sequences without ids are numbered from 1."""
     if isinstance(source, str | os.PathLike):
         return open_sequences(user_path(source), record)
-    named = source.items() if isinstance(source, Mapping | pd.Series) else enumerate(source, 1)
-    rows = list(named)
+    if isinstance(source, Mapping | pd.Series):
+        named = list(source.items())
+    else:
+        named = [(getattr(row, "id", number), row) for number, row in enumerate(source, 1)]
+    rows = [(name, str(row.seq) if isinstance(row, SeqRecord) else row) for name, row in named]
     if isinstance(source, pd.DataFrame) or not all(isinstance(text, str) for _, text in rows):
         raise UserError("sequences: give a file, a list of strings, or a mapping of ids to strings")
     # As in a FASTA header, an id would end at its first space.

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -51,7 +51,10 @@ def _safe_folder_name(name: str) -> str:
 
 
 def as_list(given: Any) -> Any:
-    return given if isinstance(given, list | tuple) else [given]
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+    if not several:
+        return [given]
+    return given.tolist() if hasattr(given, "tolist") else list(given)  # NumPy's and pandas' too
 
 
 # One value stands for a list of one, and a value given twice counts once.

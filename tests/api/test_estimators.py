@@ -3,6 +3,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -111,7 +113,8 @@ def test_sequences_as_list_mapping_or_series():
     opened = Autoencoder.load(STORED / "protein.tuned.r-ae.safetensors")
     expected, words = opened.embed(STORED / "protein.input"), (STORED / "protein.input").read_text()
     named = dict(record.split() for record in words.split(">")[1:])
-    for source in (named, pd.Series(named)):
+    records = [SeqRecord(Seq(text), name) for name, text in named.items()]
+    for source in (named, pd.Series(named), records, dict(zip(named, records, strict=True))):
         pd.testing.assert_frame_equal(opened.embed(source), expected)
     np.testing.assert_array_equal(opened.transform(list(named.values())), expected)
     assert opened.matches(named).status["s7"] == "not in family"

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 import yaml
 
@@ -48,6 +50,14 @@ def test_a_mistake_is_one_line_with_its_place(text, message):
     with pytest.raises(UserError) as raised:
         parse(text)
     assert message in str(raised.value) and "\n" not in str(raised.value)
+
+
+def test_any_collection_from_python_is_a_list():
+    table = pd.DataFrame(columns=["a", "b"])
+    for missing in (range(7, 10), {7, 8, 9}, np.arange(7, 10), pd.Series([7, 8, 9])):
+        entry = {"name": "a", "table": "-", "missing": missing, "traits": table.columns}
+        cohort = parse_config({"cohorts": [entry]}, "").cohorts[0]
+        assert (sorted(cohort.missing), cohort.traits) == (["7", "8", "9"], ["a", "b"])
 
 
 def test_a_tilde_is_read_as_in_a_shell(monkeypatch):
