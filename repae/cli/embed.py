@@ -49,6 +49,8 @@ def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
             exist = output.exists() and other.exists()
             if output.samefile(other) if exist else output.resolve() == other.resolve():
                 raise UserError(f"{output}: writing it would replace {other}; choose another name")
+        if {".csv", ".xlsx", ".xls", ".parquet"} & {s.lower() for s in output.suffixes[-2:]}:
+            raise UserError(f"{output}: the table is tab-separated text; end its name in .tsv")
         if output.exists() and not output.is_file():
             raise UserError(f"{output}: is not a regular file; give a name such as codes.tsv")
 

@@ -262,6 +262,11 @@ def test_no_input_is_overwritten(refused, tmp_path):
     assert "not a regular file" in refused(model, table, output=tmp_path)
 
 
+@pytest.mark.parametrize("name", ["codes.csv", "codes.CSV.gz", "codes.xlsx"])
+def test_a_name_that_promises_another_format(refused, tmp_path, name):
+    assert "tab-separated" in refused(TABLE_MODEL, STORED / "binary.input", output=tmp_path / name)
+
+
 def test_a_real_family_and_real_outsiders(real_data):
     files = [real_data / "pfam" / f"{name}_full.sto.gz" for name in ("PF12464.8", "PF00074.15")]
     family, others = map(read_alignment, files)
