@@ -20,4 +20,4 @@ def main(
     grid = pd.DataFrame([row for path in record for row in read_json(path)["models"]])
     choice = choose_gamma(grid, rule, name)
     write_json(knee, choice)
-    log.info("%s: γ* = %g. %s", name, choice["gamma"], choice["note"])
+    log.info("%s: γ* = %g%s", name, choice["gamma"], choice["note"] and f"; {choice['note']}")
