@@ -36,7 +36,7 @@ def main(
         "first_moment": rbm_machines.first_moment(moments, names[trait]),
     }
     if fit.likelihood is None:
-        figures["network"] = rbm_couplings.network(fit.tables[2], arranged)
+        figures["network"] = rbm_couplings.network(fit.tables[2], arranged, fit.level)
     else:
         figures["machines"] = rbm_machines.ensemble(fit.machines, fit.likelihood, names)
     for name, drawn in figures.items():

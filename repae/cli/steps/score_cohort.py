@@ -11,7 +11,7 @@ from repae.data.interactions import Interactions
 from repae.data.planted import trait_names
 from repae.evaluation.coupling_recovery import calibration, true_couplings
 from repae.files import write_tsv
-from repae.rbm.results import read_couplings
+from repae.rbm.results import read_couplings, read_level
 
 
 def main(
@@ -28,6 +28,7 @@ def main(
     for path in machines:
         for order in (2, 3):
             table = read_couplings(path.parent, order)
-            counts = calibration(table, true_couplings(model, table, names, mean))
+            true = true_couplings(model, table, names, mean)
+            counts = calibration(table, true, read_level(path.parent))
             scores.append({"recipe": path.parent.name, "order": order, **counts})
     write_tsv(recovery, pd.DataFrame(scores))
