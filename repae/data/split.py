@@ -15,6 +15,7 @@ PARTS = ("train", "validation", "test")
 HELD_OUT = 0.1  # of the rows, for each of validation and test
 MIN_ROWS = 10
 
+_FEWEST_GROUPS = 4  # in a held-out part, unless most groups are too large for that
 _FORMAT = Format("split", 1)
 
 
@@ -66,13 +67,17 @@ def split_rows(rows: Rows, method: str, seed: int, identity: float = IDENTITY) -
 def _deal(sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Each group's part. Groups too large to hold out go to train."""
     share = max(round(HELD_OUT * sizes.sum()), 1)
+    # A part filled by copies of one row would test nothing, so small groups serve if they suffice.
+    rising = np.sort(sizes)
+    sufficient = rising[np.searchsorted(rising.cumsum(), len(PARTS) * share)]
+    largest = np.clip(sufficient, share // _FEWEST_GROUPS, share)
     # Beside a giant group, train still gets its third of the others.
-    share = min(share, sizes[sizes <= share].sum() // len(PARTS))
+    share = min(share, sizes[sizes <= largest].sum() // len(PARTS))
     part = np.zeros(len(sizes), np.uint8)
     order = rng.permutation(len(sizes))
     for held_out in range(1, len(PARTS)):
         room = share
-        while (fitting := order[(part[order] == 0) & (sizes[order] <= room)]).size:
+        while (fitting := order[(part[order] == 0) & (sizes[order] <= min(room, largest))]).size:
             taken = fitting[np.cumsum(sizes[fitting]) <= room]
             part[taken] = held_out
             room -= sizes[taken].sum()

@@ -6,7 +6,7 @@ from repae.data import redundancy
 from repae.data.family_simulator import simulate_family
 from repae.data.redundancy import clusters, sequence_weights
 from repae.data.rows import Rows
-from repae.data.split import Split, split_rows
+from repae.data.split import Split, _deal, split_rows
 from repae.errors import UserError
 
 
@@ -117,3 +117,16 @@ def test_the_method_for_large_inputs_comes_close(monkeypatch, kind):
     estimate = sequence_weights(values)
     assert estimate.sum() == pytest.approx(exact.sum(), rel=0.1)
     assert np.corrcoef(estimate, exact)[0, 1] > 0.9 and (estimate != exact).any()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_copies_of_one_row_never_fill_a_held_out_part(seed):
+    sizes = np.array([25] * 8 + [1] * 100)
+    part = _deal(sizes, np.random.default_rng(seed))
+    assert not part[:8].any()
+    assert np.bincount(part, sizes).tolist() == [240, 30, 30]
+
+
+def test_groups_that_are_all_large_still_fill_the_parts():
+    sizes = np.full(20, 15)
+    assert np.bincount(_deal(sizes, np.random.default_rng(0)), sizes).tolist() == [240, 30, 30]
