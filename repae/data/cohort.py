@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from repae.data.constants import MAX_TRAITS
+from repae.data.constants import MAX_TRAITS, SMALLEST_GROUP
 from repae.data.rows import MISSING
 from repae.errors import UserError
 from repae.progress import log
@@ -93,9 +93,9 @@ def _terms(column: "pd.Series") -> list[tuple[str, np.ndarray]]:
     """
     if column.dtype.kind in "fiu":
         numbers = column.to_numpy(float)
-        levels = _knots(numbers)
-        peaks = np.eye(len(levels))
-        shapes = [np.interp(numbers, levels, peak).astype(np.float32) for peak in peaks]
+        knots = _knots(numbers)
+        shapes = [np.interp(numbers, knots, peak).astype(np.float32) for peak in np.eye(len(knots))]
+        levels = [_knot_name(knot, numbers) for knot in knots]
     else:
         codes, levels = column.factorize(sort=True)
         shapes = [codes == code for code in range(len(levels))]
@@ -112,3 +112,9 @@ def _knots(numbers: np.ndarray) -> np.ndarray:
     common = counts > len(numbers) * _COMMON
     spread = np.quantile(levels[~common], _KNOTS, weights=counts[~common], method="inverted_cdf")
     return np.union1d(spread, levels[common])
+
+
+def _knot_name(knot: float, numbers: np.ndarray) -> str:
+    """Names are stored with the results, and the highest age is one person's."""
+    shared = (numbers == knot).sum() >= SMALLEST_GROUP
+    return str(knot) if shared else f"percentile {100 * (numbers <= knot).mean():.0f}"

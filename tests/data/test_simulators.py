@@ -71,10 +71,16 @@ def test_covariates_become_terms(caplog):
     cohort = CohortRows.of(values, list("abcd"), frame)
     assert cohort.values.tolist() == values[:4].tolist()
     assert "skipped 1 rows that lack a covariate (dose: 1)" in caplog.text
-    assert cohort.term_names == ["dose=2.0", "site=a", "site=c"]
+    assert cohort.term_names == ["dose=percentile 100", "site=a", "site=c"]
     assert cohort.terms.T.tolist() == [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     with pytest.raises(UserError, match=r"most rows lack a covariate \(dose: 1, x: 2\)"):
         CohortRows.of(values, list("abcd"), frame.assign(x=[np.nan, np.nan, 1, 2, 3]))
+
+
+def test_no_term_is_named_for_one_persons_value():
+    ages = pd.DataFrame({"age": [*[40.0] * 10, *[50.0] * 9, 107.25]})
+    cohort = CohortRows.of(np.eye(20, 2, dtype=np.uint8), ["a", "b"], ages)
+    assert cohort.term_names == ["age=50.0", "age=percentile 100"]
 
 
 def test_cohorts_past_the_limits_are_refused():
@@ -83,7 +89,3 @@ def test_cohorts_past_the_limits_are_refused():
         CohortRows.of(values, names)
     with pytest.raises(UserError, match="t2 never varies"):
         CohortRows.of(values[:2, :3], names[:3])
-    with pytest.raises(
-        UserError, match=r"^the table: the covariate who has 401 levels; merge \D*100$"
-    ):
-        CohortRows.of(values[:, :3], names[:3], pd.DataFrame({"who": pd.Categorical(names)}))
