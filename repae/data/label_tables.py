@@ -10,7 +10,7 @@ import pandas as pd
 
 from repae.data.cells import Cells
 from repae.data.headers import ID_RANGE
-from repae.data.labels import NO, UNKNOWN, YES, Label, Labels
+from repae.data.labels import NO, TAXA, UNKNOWN, YES, Label, Labels
 from repae.data.table_layout import is_id_name
 from repae.data.tables import Table, open_table
 from repae.errors import UserError
@@ -99,7 +99,7 @@ def _column_labels(column: pd.Series, train_rows: np.ndarray, min_sequences: int
     # Each value goes by its commonest spelling.
     by_use = np.argsort(np.bincount(codes + 1, minlength=len(spelt) + 1)[1:], kind="stable")
     names = {value_of[at]: spelt[at] for at in by_use}
-    source = str(column.name)
+    source = f"{TAXA} (table)" if column.name == TAXA else str(column.name)
     labels = [Label(source, values[at], names[at], 1, source) for at in kept]
 
     # One class for each label, then one for the rarer values and one for missing cells.

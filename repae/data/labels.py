@@ -8,13 +8,14 @@ import numpy as np
 from repae.storage import Format
 
 YES, NO, UNKNOWN = 1, 0, -1
+TAXA = "taxonomy"  # the source of labels that are taxa
 
 _FORMAT = Format("labels", 1)
 
 
 @dataclass(frozen=True)
 class Label:
-    source: str  # "taxonomy", or the column of the user's table
+    source: str  # TAXA, or the column of the user's table
     key: str  # a taxid, or a value of that column
     name: str
     depth: int  # 1 for Bacteria, and for every label of a user's table

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repae.data.labels import NO, UNKNOWN, YES, Label, Labels
+from repae.data.labels import NO, TAXA, UNKNOWN, YES, Label, Labels
 from repae.data.taxids import NO_TAXID
 from repae.data.taxonomy import CELLULAR_ORGANISMS, ROOT, Taxonomy
 from repae.errors import UserError
 
-SOURCE = "taxonomy"
 MAX_TAXA = 20_000  # the table of states grows with the square
 
 Lineage = tuple[int, ...]  # from the root; empty for a row that has no place in the taxonomy
@@ -113,6 +112,6 @@ def _described(taxa: list[Lineage], taxonomy: Taxonomy) -> list[Label]:
     uses = Counter(tasks.values())
     tasks = {at: f"{name} ({at})" if uses[name] > 1 else name for at, name in tasks.items()}
     return [
-        Label(SOURCE, str(taxon[-1]), names[taxon[-1]], depth, tasks.get(taxon[-2], ""))
+        Label(TAXA, str(taxon[-1]), names[taxon[-1]], depth, tasks.get(taxon[-2], ""))
         for taxon, depth in zip(taxa, depths, strict=True)
     ]

@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
+from repae.data.labels import TAXA
 from repae.evaluation.card_rules import FEWEST_TEST_ROWS, RECURS, TRACKS
 from repae.report.blocks import Caution, counted, interval, listed
 from repae.report.results import BASELINE_NAMES, Results, leading_recipe
@@ -67,7 +68,7 @@ class Reading:
     def tested(self) -> pd.DataFrame:
         """The labels with enough test rows to speak of one by one."""
         labels = self.results.of_main_model(self.recipe, "label_scores")
-        labels = labels.reindex(columns=["name", "unit", "test_rows", "test_correlation"])
+        labels = labels.reindex(columns=["source", "name", "unit", "test_rows", "test_correlation"])
         return labels[labels.test_rows >= FEWEST_TEST_ROWS].dropna(subset="test_correlation")
 
     @property
@@ -111,7 +112,8 @@ class Reading:
             merit = tracked.test_correlation**4 * tracked.test_rows
             clearest = tracked.loc[merit.sort_values(ascending=False).index].drop_duplicates("unit")
             examples = [
-                f"{label.name} (unit_{label.unit}, r = {label.test_correlation:.2f})"
+                ("" if label.source == TAXA else f"{label.source}: ")
+                + f"{label.name} (unit_{label.unit}, r = {label.test_correlation:.2f})"
                 for label in clearest.head(3).itertuples()
             ]
             yield (
@@ -208,7 +210,15 @@ class Reading:
                 "those, and the rest may differ.",
             )
         few = dataset["labels"] - len(self.tested)
-        if few > _MANY * dataset["labels"] and not self.own.diverged:
+        if self.own.diverged:
+            return
+        if pd.isna(self.own.q):
+            yield Caution(
+                "No score",
+                f"No label has test {self.noun}s both with and without it, so there is no Q and "
+                "nothing checks the units.",
+            )
+        elif few > _MANY * dataset["labels"]:
             yield Caution(
                 "Thinly tested labels",
                 f"{few:,} of {counted(dataset['labels'], 'label')} have fewer than "

@@ -66,6 +66,11 @@ def test_labels_come_from_the_training_rows_and_ignore_case_and_spaces():
     assert "shared by 9" in table_labels(pd.DataFrame({"host": hosts}), np.arange(5), 9).absent
 
 
+def test_a_column_called_taxonomy_does_not_pass_for_taxa():
+    labels = table_labels(pd.DataFrame({"taxonomy": list("aabb")}), np.arange(4), 2)
+    assert {label.source for label in labels.labels} == {"taxonomy (table)"}
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_combined_labels_match_a_row_by_row_count(seed):
     random = np.random.default_rng(seed)

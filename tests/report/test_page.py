@@ -110,6 +110,17 @@ def test_low_coverage_and_a_better_baseline_are_told(copy):
     assert "A simpler method wins named : The baseline “single columns” scores 1.00" in findings
 
 
+def test_a_table_label_has_its_column_and_an_absent_q_is_told(copy, page):
+    column = read_tsv(copy.results / "matrices/genes/labels.tsv").source[0]
+    assert f"The clearest: {column}: " in page.text["matrices/genes"]
+    assert "No score" not in page.text["findings"]
+    for folder in ("genes", "genes/tuned"):
+        path = copy.results / "matrices" / folder / "scores.tsv"
+        write_tsv(path, read_tsv(path).assign(q=np.nan, q_low=np.nan, q_high=np.nan))
+    copy.run("page")
+    assert "No score genes : No label has test rows" in Page(copy.page).text["findings"]
+
+
 def test_a_cohort_is_told_at_its_own_rate_and_with_the_rows_left_out(copy, page):
     assert "Rows left out" not in page.text["cohorts/people"]
     folder = copy.results / "cohorts/people/tuned"
