@@ -10,6 +10,7 @@ from repae.autoencoder.draws import Draws
 from repae.autoencoder.recipe import Layers, recipe_for
 from repae.autoencoder.stack import Run
 from repae.autoencoder.trainer import train
+from repae.autoencoder.vectors import offers
 from repae.checkpoint import Checkpoint
 from repae.errors import UserError
 from tests.autoencoder.reference import train_plainly
@@ -65,6 +66,8 @@ def test_matches_plain_autograd(case, replicas, device):
 
 @pytest.mark.parametrize("kind", ["protein", "binary"])
 def test_bfloat16_follows_float32(kind, device):
+    if device == CPU and not offers("avx512bf16"):
+        pytest.skip("this CPU's kernels multiply in float32 only")
     recipe = small("paper", kind, learning_rate=2e-3)
     start, exact, rough = (
         flat(fit(kind, replace(recipe, **change), RUNS[:1], 1, device).models[0])

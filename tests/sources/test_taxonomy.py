@@ -1,6 +1,7 @@
 """The taxdump, the speclist, and each row's taxid."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def download(step, services):
 def look_up(step, repae, services):
     def run(headers, *flags, **options):
         # With nothing in the file that is plainly UniProt's, P00001 would be a sample number.
-        noted = [f"{headers[0]} AC={headers[0][:6]}", *headers[1:]]
+        noted = [f"{headers[0]} AC={re.split('[._/ ]', headers[0])[0]}", *headers[1:]]
         Path("family.fa").write_text("".join(f">{header}\nMKV\n" for header in noted))
         repae("step", "prepare", "--alignment=family.fa", "--rows=rows", "--names=names")
         Split(np.zeros(len(headers), "u1"), np.arange(len(headers))).save(Path("split"))
