@@ -15,10 +15,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from repae.autoencoder.layered import LayeredStack
-from repae.autoencoder.recipe import Kind, Recipe, recipe_for
+from repae.autoencoder.recipe import Recipe, recipe_for
 from repae.autoencoder.schedule import ROUND
 from repae.autoencoder.sites import Sites, frequencies
 from repae.autoencoder.stack import Run, TrainingRows
+from repae.data.constants import Kind
 from repae.data.synthetic import simulate_composite
 from repae.hardware import choose_device, replayed
 

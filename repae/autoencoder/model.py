@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from repae.autoencoder.networks import Network, pack_networks, unpack_networks
-from repae.autoencoder.recipe import Kind
 from repae.autoencoder.sites import Sites
+from repae.data.constants import Kind
 from repae.storage import Format
 
 _FORMAT = Format("autoencoder", 1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["protein", "binary"]
+from repae.data.constants import Kind
 
 
 class CodeSize(NamedTuple):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from repae.autoencoder.recipe import Kind
+from repae.data.constants import Kind
 from repae.data.rows import ALPHABET, MISSING
 
 _INPUTS_AT_ONCE = 2**21

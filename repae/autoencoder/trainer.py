@@ -14,11 +14,12 @@ from repae.autoencoder.measures import measure
 from repae.autoencoder.mixture import LinkedRows, MixtureStack, link_rows
 from repae.autoencoder.model import Autoencoder
 from repae.autoencoder.networks import Network, pack_networks, unpack_networks
-from repae.autoencoder.recipe import Kind, Levels, Recipe
+from repae.autoencoder.recipe import Levels, Recipe
 from repae.autoencoder.schedule import ROUND, count_rounds
 from repae.autoencoder.sites import Sites, frequencies
 from repae.autoencoder.stack import Run, Stack, TrainingRows
 from repae.checkpoint import Checkpoint, fingerprint
+from repae.data.constants import Kind
 from repae.progress import Progress
 
 CURVE_COLUMNS = ["run", "step", "train_loss", "validation_loss", "distance"]

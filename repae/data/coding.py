@@ -11,11 +11,11 @@ import pandas as pd
 
 from repae.data.cells import Cells
 from repae.data.coding_rules import ColumnRule
+from repae.data.constants import SMALLEST_GROUP
 from repae.data.rows import MISSING
 
 _MAX_GROUPS = 100  # of a categorical covariate
 _MAX_LISTED = 12  # levels in a message
-_MIN_QUOTED = 5  # a cell that fewer rows share could point to a person
 
 _YES, _NO = {"yes", "true", "y", "t", "present"}, {"no", "false", "n", "f", "absent"}
 _NO_ANSWER = (
@@ -240,7 +240,7 @@ class Coder:
             for word, rows in self._shared_by(levels).items()
             if re.fullmatch(r"-?\d{1,2}|-?9+[789]|.", word)
             or word in (*_YES, *_NO, *_NO_ANSWER)
-            or (rows >= _MIN_QUOTED and len(word) <= 40)
+            or (rows >= SMALLEST_GROUP and len(word) <= 40)
         ]
 
     def _listed(self, levels: np.ndarray, point: bool = True) -> str:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from repae.data.constants import Kind
 from repae.storage import Format
-
-Kind = Literal["protein", "binary"]
 
 ALPHABET = "ACDEFGHIKLMNPQRSTVWY-"
 GAP = ALPHABET.index("-")

@@ -19,10 +19,11 @@ from torch.nn import functional
 from repae.autoencoder import similarity
 from repae.autoencoder.mixture import unit_scales
 from repae.autoencoder.networks import affine, level_shares
-from repae.autoencoder.recipe import LEVELS, Kind, Layers, recipe_for
+from repae.autoencoder.recipe import LEVELS, Layers, recipe_for
 from repae.autoencoder.sites import Sites, frequencies
 from repae.autoencoder.stack import Run
 from repae.autoencoder.trainer import train
+from repae.data.constants import Kind
 from repae.data.redundancy import identical_rows
 from repae.evaluation import nmf
 from repae.evaluation.q import Encoder

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from repae.data.constants import SMALLEST_GROUP
 from repae.data.rows import MISSING
 from repae.rbm.compute import blocks
-from repae.rbm.fitting import SMALLEST_GROUP
 
 
 def correlations(values: np.ndarray) -> np.ndarray:

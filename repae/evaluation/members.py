@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from repae.data.rows import ALPHABET, GAP, MISSING, Kind
+from repae.data.constants import Kind
+from repae.data.rows import ALPHABET, GAP, MISSING
 from repae.evaluation.card_rules import LEAST_DRAWN
 
 _MOST_MATRIX_COLUMNS = 30

@@ -8,6 +8,7 @@ import pandas as pd
 
 from repae.checkpoint import Checkpoint
 from repae.data.cohort import CohortRows, prevalence
+from repae.data.constants import SMALLEST_GROUP
 from repae.data.rows import MISSING
 from repae.progress import log
 from repae.rbm.compute import Compute
@@ -18,7 +19,6 @@ from repae.rbm.recipes import Paper, Tuned
 MEMBERS = ["a", "b", "c", "d"]
 CAUTION = "A coupling is an association conditional on the other traits, not a cause."
 AVERAGED, AT_ZERO = "log odds, row-averaged", "log odds, others at 0"
-SMALLEST_GROUP = 5  # no result describes fewer rows, since they could be told apart
 
 _GIBBS_STEPS, _GIBBS_SWEEPS = 1000, 200
 _AVERAGED_ROWS = 128
