@@ -6,7 +6,7 @@ In torch these take a dozen small operations on mixed types, which cost as much 
 import numba
 import numpy as np
 import torch
-from numba import njit
+from numba import njit, prange
 from torch import Tensor
 
 from repae.autoencoder.recipe import Recipe
@@ -15,13 +15,13 @@ from repae.autoencoder.weights import Weights, padded
 from repae.data.rows import MISSING
 
 
-@njit(cache=True)
+@njit(cache=True, parallel=True)
 def _read(
     values: np.ndarray, mean: np.ndarray, protein: bool, centred: bool, out: np.ndarray
 ) -> None:
     """`Sites.inputs`, less the mean if `centred`, then the constant 1 and the padding."""
     columns, width, shift = values.shape[1], len(mean), np.float32(centred)
-    for row in range(len(values)):
+    for row in prange(len(values)):
         seen, inputs = values[row], out[row]
         if protein:
             for unit in range(width):
@@ -37,13 +37,13 @@ def _read(
         inputs[width] = 1
 
 
-@njit(cache=True)
+@njit(cache=True, parallel=True)
 def _slope(
     values: np.ndarray, output: np.ndarray, protein: bool, squared: bool, out: np.ndarray
 ) -> None:
     """`Sites.error_slope`, from the probabilities, then the padding."""
     columns, width = values.shape[1], output.shape[1]
-    for row in range(len(values)):
+    for row in prange(len(values)):
         seen, chances, slope = values[row], output[row], out[row]
         if protein:
             for unit in range(width):

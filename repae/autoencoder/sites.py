@@ -24,7 +24,7 @@ def input_width(kind: Kind, columns: int) -> int:
 def frequencies(values: np.ndarray, kind: Kind) -> np.ndarray:
     """The mean (N,) of the input over observed cells, with half a count added to each symbol."""
     symbols = len(ALPHABET) if kind == "protein" else 2
-    counts = np.stack([np.bincount(column, minlength=symbols)[:symbols] for column in values.T], 1)
+    counts = np.stack([(values == symbol).sum(0, dtype=np.uint32) for symbol in range(symbols)])
     shares = (counts + 0.5) / (counts + 0.5).sum(0)
     return (shares if kind == "protein" else shares[1]).ravel().astype(np.float32)
 

@@ -23,7 +23,7 @@ from repae.data.constants import Kind
 from repae.progress import Progress
 
 CURVE_COLUMNS = ["run", "step", "train_loss", "validation_loss", "distance"]
-_CURVE_POINTS = 20
+_CURVE_POINTS = (8, 20)  # the fewest and most; between them, one for every 100 steps
 _WATCHED_ROWS = 500
 _DIVERGED = 2.0  # a last training loss this many times the first
 
@@ -60,7 +60,8 @@ def train(
     job = fingerprint(values, validation, weights, kind, recipe, runs, replicas, size, device.type)
     record = _Record(job, checkpoint)
     progress = Progress(task, rounds * len(runs))
-    watch_at = set(np.linspace(0, rounds, _CURVE_POINTS + 1).round().astype(int))
+    points = np.clip(rounds * ROUND // 100, *_CURVE_POINTS)
+    watch_at = set(np.linspace(0, rounds, points + 1).round().astype(int))
 
     for first in range(0, len(runs), size):
         members = runs[first : first + size]
