@@ -88,7 +88,9 @@ def fit_space(sites: Sites, values: Tensor, dimensions: int) -> tuple[Tensor, Te
 
 def nearest(queries: Tensor, points: Tensor, count: int) -> Tensor:
     """The indices (queries, count) of the nearest points. A point is its own nearest."""
-    batches = queries.split(max(1, _PAIRS_AT_ONCE // len(points)))
-    return torch.cat(
-        [(batch @ points.T).topk(min(count, len(points))).indices for batch in batches]
-    )
+    # Filled in place: small results kept between large products would fragment the heap.
+    found = queries.new_empty(len(queries), min(count, len(points)), dtype=torch.int64)
+    size = max(1, _PAIRS_AT_ONCE // len(points))
+    for batch, out in zip(queries.split(size), found.split(size), strict=True):
+        out.copy_((batch @ points.T).topk(out.shape[1]).indices)
+    return found

@@ -5,6 +5,7 @@ and for proteins N = 21 L with symbol a of column i at a·L + i, the order that 
 """
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 import torch
@@ -55,7 +56,12 @@ class Sites:
 
     def apply(self, function: Callable[[Tensor], Tensor], values: np.ndarray | Tensor) -> Tensor:
         """`function` of the inputs of any number of rows."""
-        return torch.cat([function(self.inputs(batch)) for batch in self.batches(values)])
+        results = (function(self.inputs(batch)) for batch in self.batches(values))
+        first = next(results)
+        whole = first.new_empty(len(values), *first.shape[1:])  # joining would hold them all twice
+        for part, result in zip(whole.split(len(first)), chain([first], results), strict=True):
+            part.copy_(result)
+        return whole
 
     def mean_logits(self) -> Tensor:
         return self.mean.log() if self.protein else self.mean.logit()
