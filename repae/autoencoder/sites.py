@@ -16,6 +16,7 @@ from repae.data.constants import Kind
 from repae.data.rows import ALPHABET, MISSING
 
 _INPUTS_AT_ONCE = 2**21
+_CACHED_ROWS = 384  # the shares of all an R-AE's replicas then stay in the cache
 
 
 def input_width(kind: Kind, columns: int) -> int:
@@ -48,15 +49,15 @@ class Sites:
             return (values.unsqueeze(-2) == self._symbols).flatten(-2).float()
         return torch.where(values == MISSING, self.mean, values)
 
-    def batches(self, values: np.ndarray | Tensor) -> Iterator[Tensor]:
+    def batches(self, values: np.ndarray | Tensor, most: int = _INPUTS_AT_ONCE) -> Iterator[Tensor]:
         """Rows of `values`, few enough at a time that their inputs stay small."""
-        size = max(1, _INPUTS_AT_ONCE // self.width)
+        size = min(most, max(1, _INPUTS_AT_ONCE // self.width))
         for start in range(0, max(len(values), 1), size):
             yield torch.asarray(values[start : start + size], device=self.mean.device, copy=True)
 
     def apply(self, function: Callable[[Tensor], Tensor], values: np.ndarray | Tensor) -> Tensor:
         """`function` of the inputs of any number of rows."""
-        results = (function(self.inputs(batch)) for batch in self.batches(values))
+        results = (function(self.inputs(batch)) for batch in self.batches(values, _CACHED_ROWS))
         first = next(results)
         whole = first.new_empty(len(values), *first.shape[1:])  # joining would hold them all twice
         for part, result in zip(whole.split(len(first)), chain([first], results), strict=True):

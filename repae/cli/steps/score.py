@@ -8,9 +8,10 @@ import pandas as pd
 from typer import Option
 
 from repae.autoencoder.model import Autoencoder, load_models
+from repae.checkpoint import fingerprint
 from repae.cli.judging import Judged, load_judge, score_table, write_details
 from repae.data.rows import Rows
-from repae.evaluation.judge import Judge
+from repae.evaluation.judge import Judge, Verdict
 from repae.evaluation.units import recurrence
 from repae.files import read_json, write_json, write_tsv
 
@@ -29,15 +30,16 @@ def main(
     judge = load_judge(Rows.load(rows), split, truth, seed)
     grid_records, final_records = ([*map(read_json, r)] for r in (grid_record, final_record))
 
+    verdicts: dict[str, Verdict] = {}  # by weights, since a final model is often one of the grid's
     on_grid = []
     for path, record in zip(grid, grid_records, strict=True):
-        on_grid += _judge_job(judge, load_models(path), record)
+        on_grid += _judge_job(judge, load_models(path), record, verdicts)
     grid_table = score_table(on_grid)
 
     main_models, every_seed = [], []
     for path, record in zip(final, final_records, strict=True):
         models = load_models(path)
-        judged = _judge_job(judge, models, record)
+        judged = _judge_job(judge, models, record, verdicts)
         names, verdict = judged[0]
         every_seed += judged
         extra = _grid_best(grid_table[grid_table.model == names["model"]], judge.measure)
@@ -55,12 +57,18 @@ def main(
     _write_training(folder, [*grid_records, *final_records])
 
 
-def _judge_job(judge: Judge, models: list[Autoencoder], record: dict[str, Any]) -> list[Judged]:
+def _judge_job(
+    judge: Judge, models: list[Autoencoder], record: dict[str, Any], verdicts: dict[str, Verdict]
+) -> list[Judged]:
     judged = []
     for model, measures in zip(models, record["models"], strict=True):
         names = {"recipe": model.about["recipe"], "model": record["model"], **measures}
-        verdict = judge.unscored("training diverged") if model.diverged else judge(model.encode)
-        judged.append((names, verdict))
+        key = fingerprint(model.diverged, *(layer.numpy() for layer in model.network.layers))
+        if key not in verdicts:
+            verdicts[key] = (
+                judge.unscored("training diverged") if model.diverged else judge(model.encode)
+            )
+        judged.append((names, verdicts[key]))
     return judged
 
 
