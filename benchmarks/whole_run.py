@@ -5,7 +5,6 @@ many rows and 71 columns; `--config` times any config.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 import time
@@ -42,7 +41,7 @@ def resident_bytes(root: psutil.Process) -> int:
 def measure(config: Path, folder: Path, cores: int) -> None:
     command = [sys.executable, "-m", "repae", "run", "--cores", str(cores), "--configfile", config]
     started, peak = time.monotonic(), 0
-    run = psutil.Popen(command, cwd=folder, stderr=subprocess.STDOUT, stdout=subprocess.DEVNULL)
+    run = psutil.Popen(command, cwd=folder)
     while run.poll() is None:
         peak = max(peak, resident_bytes(run))
         time.sleep(0.5)
