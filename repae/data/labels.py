@@ -1,6 +1,7 @@
 """What is known about each row, for scoring only."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,14 @@ class Labels:
     row_class: np.ndarray  # (rows,) int32
     states: np.ndarray  # (classes, labels) int8: YES, NO or UNKNOWN
     absent: str = ""  # why there is no label, if there is none
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Which rows are YES or NO for any label."""
+        return (self.states.max(1, initial=UNKNOWN) != UNKNOWN)[self.row_class]
+
+    def of_rows(self, rows: np.ndarray) -> "Labels":
+        return replace(self, row_class=self.row_class[rows])
 
     def save(self, path: Path) -> None:
         info = {"labels": [asdict(label) for label in self.labels], "absent": self.absent}

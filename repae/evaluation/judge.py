@@ -1,16 +1,16 @@
 """Every score of one representation, so that autoencoders and baselines are judged alike."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from repae.data.labels import YES, Labels
+from repae.data.labels import Labels
 from repae.data.split import Split
 from repae.evaluation import units
 from repae.evaluation.clustering import clustering_accuracy
-from repae.evaluation.q import Encoder, Match, QScore, match_units, q_score
+from repae.evaluation.q import RESAMPLES, Encoder, Match, QScore, match_units, q_score
 
 _ACTIVITY_ROWS = 20_000
 _LABEL_SCORES = ("q", "q_low", "q_high", "centroid_accuracy", "balanced_accuracy", "majority_rate")
@@ -41,10 +41,7 @@ class Judge:
         """The same judge with the truth dealt out to the rows at random."""
         order = np.random.default_rng(self.seed).permutation(len(self.values))
         truth = self.truth
-        if isinstance(truth, Labels):
-            truth = replace(truth, row_class=truth.row_class[order])
-        else:
-            truth = truth[order]
+        truth = truth.of_rows(order) if isinstance(truth, Labels) else truth[order]
         return Judge(self.values, self.split, truth, self.seed)
 
     def __call__(self, encode: Encoder) -> Verdict:
@@ -63,16 +60,17 @@ class Judge:
 
     def _held_out(
         self, part: str, labels: Labels, encode: Encoder, match: Match
-    ) -> tuple[QScore, pd.DataFrame, np.ndarray]:
+    ) -> tuple[QScore, pd.DataFrame]:
         rows = self.split.rows(part)
-        codes, states = encode(self.values[rows]), labels.states[labels.row_class[rows]]
-        q = q_score(codes, states, match.unit, self.split.group[rows], self.seed)
-        return q, clustering_accuracy(codes, states, labels.labels, match), (states == YES).sum(0)
+        codes, own = encode(self.values[rows]), labels.of_rows(rows)
+        resamples = RESAMPLES if part == "test" else 0
+        q = q_score(codes, own, match.unit, self.split.group[rows], self.seed, resamples)
+        return q, clustering_accuracy(codes, own, match)
 
     def _against(self, labels: Labels, encode: Encoder) -> Verdict:
         match = match_units(encode, self.values, labels, self.split.rows("train"))
-        validation, validation_tasks, _ = self._held_out("validation", labels, encode, match)
-        test, tasks, positives = self._held_out("test", labels, encode, match)
+        validation, validation_tasks = self._held_out("validation", labels, encode, match)
+        test, tasks = self._held_out("test", labels, encode, match)
         left_out = int(np.isnan(test.correlation).sum())
         notes = {
             "no label has both a positive and a negative test row": np.isnan(test.q),
@@ -96,7 +94,7 @@ class Judge:
             unit=match.unit,
             train_rows=match.positives.astype(int),
             train_correlation=match.correlation,
-            test_rows=positives,
+            test_rows=test.positives,
             test_correlation=test.correlation,
         )
         return Verdict(scores, {"labels": by_label, "clustering": tasks})

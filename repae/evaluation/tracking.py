@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from repae.data.labels import UNKNOWN, YES, Labels
+from repae.data.labels import YES, Labels
 from repae.evaluation import correlation
 from repae.evaluation.card_rules import LEAST_LISTED
+from repae.evaluation.q import label_sums
 
-_LABELS_AT_ONCE = 256
 _LISTED = 3  # labels for each unit, besides those whose best unit it is
 _MAPPED_LABELS = 50
 _NAMES = ["source", "key", "name", "depth"]
@@ -23,19 +23,10 @@ class Correlations:
     @classmethod
     def of(cls, codes: np.ndarray, labels: Labels, rows: np.ndarray) -> "Correlations":
         """`codes` are those of `rows`. A row counts for a label only where it is known."""
-        codes = codes.astype(np.float64)
-        squares = codes**2
-        matrix = np.empty((len(labels.labels), codes.shape[1]))
-        positives = np.empty(len(matrix), int)
-        for start in range(0, len(matrix), _LABELS_AT_ONCE):
-            block = slice(start, start + _LABELS_AT_ONCE)
-            states = labels.states[:, block][labels.row_class[rows]].T
-            known, yes = (states != UNKNOWN).astype(float), (states == YES).astype(float)
-            count, own = known.sum(1, keepdims=True), yes.sum(1, keepdims=True)
-            found = correlation.from_sums(count, own, known @ codes, known @ squares, yes @ codes)
-            matrix[block] = np.where((own > 0) & (own < count), found, np.nan)
-            positives[block] = own[:, 0]
-        return cls(matrix, positives)
+        sums = label_sums(np.asarray, codes, labels.of_rows(rows), np.arange(len(rows)))
+        count, own = sums[:2]
+        matrix = np.where((own > 0) & (own < count), correlation.from_sums(*sums), np.nan)
+        return cls(matrix, own[:, 0].astype(int))
 
 
 def tracked(best: pd.DataFrame, train: Correlations, test: Correlations) -> pd.DataFrame:
@@ -79,5 +70,7 @@ def finest_labels(labels: Labels, rows: np.ndarray) -> np.ndarray:
     """The name of each row's deepest label, or nothing."""
     classes, index = np.unique(labels.row_class[rows], return_inverse=True)
     names = np.array(["", *(label.name for label in labels.labels)], object)
-    depths = (labels.states[classes] == YES) * [label.depth for label in labels.labels]
+    depths = (labels.states[classes] == YES) * np.array(
+        [label.depth for label in labels.labels], np.uint8
+    )
     return names[np.pad(depths, ((0, 0), (1, 0))).argmax(1)][index]

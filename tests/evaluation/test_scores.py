@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
@@ -34,6 +36,10 @@ def problem(seed, rows=600):
     return codes.clip(min=0).astype(np.float32), split, Labels(LABELS, row_class, STATES)
 
 
+def q_of(codes, states, *rest):
+    return q_score(codes, Labels([], np.arange(len(states)), states), *rest)
+
+
 def judge(codes, split, labels):
     return Judge(codes, split, labels, 0)(lambda rows: rows)
 
@@ -41,6 +47,7 @@ def judge(codes, split, labels):
 @pytest.mark.parametrize("seed", range(3))
 def test_q_matches_numpy_label_by_label(seed, monkeypatch):
     monkeypatch.setattr(q, "_ROWS_AT_ONCE", 64)
+    monkeypatch.setattr(q, "_LABELS_AT_ONCE", 3)
     codes, split, labels = problem(seed)
     expected = []
     for state in STATES[labels.row_class].T:
@@ -72,7 +79,7 @@ def test_clustering_matches_scikit_learn(seed):
 def test_a_constant_unit_scores_zero_and_a_one_sided_label_is_left_out():
     codes = np.array([[0.1, 1], [0.1, 1], [0.1, 0], [0.1, 0], [0.1, 9]], np.float32)
     states = np.array([[1, 1, 0, 1], [1, 1, 0, 1], [0, 0, 0, 1], [0, 0, 0, 1], [-1, -1, 0, -1]])
-    score = q_score(codes, states, np.array([0, 1, 1, 1]), np.arange(5), 0)
+    score = q_of(codes, states, np.array([0, 1, 1, 1]), np.arange(5), 0)
     np.testing.assert_allclose(score.correlation, [0, 1, np.nan, np.nan])
     assert score.q == pytest.approx(0.5)
 
@@ -85,17 +92,32 @@ def correlated(generator, rows):
 def test_interval_covers_the_true_correlation():
     generator, covered = np.random.default_rng(0), 0
     for seed in range(100):
-        score = q_score(*correlated(generator, 100), np.array([0]), np.arange(100), seed)
+        score = q_of(*correlated(generator, 100), np.array([0]), np.arange(100), seed)
         covered += score.low < 0.5**0.5 < score.high
     assert 88 <= covered <= 99
 
 
 def test_copies_of_a_row_do_not_narrow_the_interval():
     codes, states = correlated(np.random.default_rng(0), 100)
-    once = q_score(codes, states, np.array([0]), np.arange(100), 0)
+    once = q_of(codes, states, np.array([0]), np.arange(100), 0)
     copies = np.arange(100).repeat(9)
-    many = q_score(codes[copies], states[copies], np.array([0]), copies, 0)
+    many = q_of(codes[copies], states[copies], np.array([0]), copies, 0)
     assert (many.low, many.high) == pytest.approx((once.low, once.high))
+
+
+def test_memory_does_not_grow_with_rows_times_labels():
+    generator, rows, count = np.random.default_rng(0), 150_000, 2000
+    named = [Label("species", str(at), str(at), 1, "species") for at in range(count)]
+    labels = Labels(named, generator.integers(count, size=rows), np.eye(count, dtype=np.int8))
+    split = Split(np.arange(rows) % 3, np.arange(rows) % 100)
+    codes = generator.random((rows, 2), np.float32)
+    tracemalloc.start()
+    try:
+        scored = judge(codes, split, labels).scores["labels_scored"]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert scored == count and peak < 1.5 * count * rows // 3
 
 
 def test_permuted_labels_score_near_zero():

@@ -60,7 +60,7 @@ def main(
         frame = read_keyed(Path(user_labels), named["id"].tolist())
         found = combine(found, table_labels(frame, train_rows, least.min_sequences))
 
-    labelled = int((found.states != UNKNOWN).any(1)[found.row_class].sum())
+    labelled = int(found.known.sum())
     found.save(labels)
     write_tsv(table, _label_table(found, parts))
     listed = {
