@@ -109,9 +109,14 @@ def training(shape: Shape, recipe: Recipe, runs: int, replicas: int, on_gpu: boo
     return Need(models + _coding_bytes(shape, recipe), flops / _FLOPS, on_gpu)
 
 
+def _coded_at_once(shape: Shape) -> int:
+    """A sample of the rows, and a held-out tenth."""
+    return min(shape.rows, 20_000 + shape.rows // 10)
+
+
 def _coding_bytes(shape: Shape, recipe: Recipe) -> float:
     """The rows, and their codes with working copies."""
-    return 8 * shape.cells + 16 * shape.rows * recipe.code_units(shape.inputs)
+    return 8 * shape.cells + 16 * _coded_at_once(shape) * recipe.code_units(shape.inputs)
 
 
 def scoring(shape: Shape, recipe: Recipe) -> Need:
@@ -133,7 +138,7 @@ def cards(shape: Shape, recipe: Recipe) -> Need:
 def baselines(shape: Shape, recipe: Recipe) -> Need:
     """The one-hot rows are a code, PCA holds their covariance, and Ward a sample's distances."""
     dense, distances = shape.rows * shape.inputs, min(shape.rows, 12_000) ** 2 / 2
-    memory = 16 * dense + 24 * min(shape.inputs**2, dense) + 20 * distances
+    memory = 16 * _coded_at_once(shape) * shape.inputs + 24 * min(shape.inputs**2, dense) + 20 * distances
     memory += _coding_bytes(shape, recipe)
     return Need(memory, dense * (5000 + 300 * recipe.code_units(shape.inputs)) / _FLOPS)
 

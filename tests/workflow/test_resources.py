@@ -107,7 +107,7 @@ def test_memory_time_and_threads_follow_the_input(tmp_path):
         return int(re.search(rf"\b{resource}=(\d+)", jobs[name])[1])
 
     assert asked("long", "runtime") > 5 * asked("small", "runtime")
-    assert asked("long", "mem_mb") > asked("small", "mem_mb") + 200
+    assert asked("long", "mem_mb") > asked("small", "mem_mb") + 50
     assert asked("wide", "mem_mb") > asked("small", "mem_mb") + 5000
     assert "threads: 8" in jobs["long"] and "threads:" not in jobs["small"]
 
