@@ -138,7 +138,11 @@ def cards(shape: Shape, recipe: Recipe) -> Need:
 def baselines(shape: Shape, recipe: Recipe) -> Need:
     """The one-hot rows are a code, PCA holds their covariance, and Ward a sample's distances."""
     dense, distances = shape.rows * shape.inputs, min(shape.rows, 12_000) ** 2 / 2
-    memory = 16 * _coded_at_once(shape) * shape.inputs + 24 * min(shape.inputs**2, dense) + 20 * distances
+    memory = (
+        16 * _coded_at_once(shape) * shape.inputs
+        + 24 * min(shape.inputs**2, dense)
+        + 20 * distances
+    )
     memory += _coding_bytes(shape, recipe)
     return Need(memory, dense * (5000 + 300 * recipe.code_units(shape.inputs)) / _FLOPS)
 
