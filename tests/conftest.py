@@ -25,3 +25,8 @@ def repae(capsys):
         return (stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on every test's id."""
+    return argname if isinstance(val, bytes) else None
