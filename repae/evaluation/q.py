@@ -120,16 +120,12 @@ def _block_sums(
         total += adder @ some
         squares += adder @ some**2
     for start in range(0, len(unit), _LABELS_AT_ONCE):
-        own, by_class = (
-            each[..., start : start + _LABELS_AT_ONCE] for each in (unit, labels.states)
-        )
+        chunk = slice(start, start + _LABELS_AT_ONCE)
+        own, by_class = unit[chunk], labels.states[:, chunk]
         rows = np.flatnonzero(known & (by_class != NO).any(1)[labels.row_class])
         states, adder = by_class[labels.row_class[rows]], _adder(block[rows], blocks)
-        chosen, unknown, yes = (
-            codes[np.ix_(rows, own)].astype(np.float64),
-            states == UNKNOWN,
-            states == YES,
-        )
+        chosen = codes[np.ix_(rows, own)].astype(np.float64)
+        unknown, yes = states == UNKNOWN, states == YES
         hidden = chosen * unknown
         yield np.stack(
             [
