@@ -12,6 +12,7 @@ from typing import NamedTuple
 from repae.autoencoder.footprint import USABLE, count_weights, grid_bytes, run_bytes
 from repae.autoencoder.recipe import Recipe
 from repae.config.cohorts import PaperSettings
+from repae.data.constants import BASELINE_ROWS, SAMPLE_ROWS
 
 _BASE_BYTES, _CUDA_BYTES = 1.5e9, 3e9  # Python with its libraries; CUDA's libraries
 _BASE_MINUTES = 15  # imports from a busy shared disk, and compiling kernels
@@ -111,7 +112,7 @@ def training(shape: Shape, recipe: Recipe, runs: int, replicas: int, on_gpu: boo
 
 def _coded_at_once(shape: Shape) -> int:
     """A sample of the rows, and a held-out tenth."""
-    return min(shape.rows, 20_000 + shape.rows // 10)
+    return min(shape.rows, SAMPLE_ROWS + shape.rows // 10)
 
 
 def _coding_bytes(shape: Shape, recipe: Recipe) -> float:
@@ -129,7 +130,7 @@ def scoring(shape: Shape, recipe: Recipe) -> Need:
 
 def cards(shape: Shape, recipe: Recipe) -> Need:
     """One model's codes of a sample of the rows, and the letters of each unit's members."""
-    sample = shape._replace(rows=min(shape.rows, 20_000))
+    sample = shape._replace(rows=min(shape.rows, SAMPLE_ROWS))
     weights = count_weights(recipe.widths(shape.inputs))
     memory = 8 * recipe.repeats * weights + 8 * shape.cells + 2 * _coding_bytes(sample, recipe)
     return Need(memory, 8 * sample.rows * weights / _FLOPS)
@@ -137,7 +138,7 @@ def cards(shape: Shape, recipe: Recipe) -> Need:
 
 def baselines(shape: Shape, recipe: Recipe) -> Need:
     """The one-hot rows are a code, PCA holds their covariance, and Ward a sample's distances."""
-    dense, distances = shape.rows * shape.inputs, min(shape.rows, 12_000) ** 2 / 2
+    dense, distances = shape.rows * shape.inputs, min(shape.rows, BASELINE_ROWS) ** 2 / 2
     memory = (
         16 * _coded_at_once(shape) * shape.inputs
         + 24 * min(shape.inputs**2, dense)

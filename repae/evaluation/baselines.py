@@ -23,7 +23,7 @@ from repae.autoencoder.recipe import LEVELS, Layers, recipe_for
 from repae.autoencoder.sites import Sites, frequencies
 from repae.autoencoder.stack import Run
 from repae.autoencoder.trainer import train
-from repae.data.constants import Kind
+from repae.data.constants import BASELINE_ROWS, Kind
 from repae.data.redundancy import identical_rows
 from repae.evaluation import nmf
 from repae.evaluation.q import Encoder
@@ -31,7 +31,6 @@ from repae.evaluation.q import Encoder
 OfInputs = Callable[[Tensor], Tensor]
 
 # Settings were chosen on validation rows; docs/method.md says how.
-_MOST_ROWS = 12_000  # Ward's method is quadratic in this
 _SOFTNESS = 0.15  # of k-means, against the mean squared distance to the nearest centre
 _SMOOTHING_HOPS = 3
 _TOP = {"protein": 4, "binary": 8}
@@ -45,7 +44,7 @@ class Baselines:
     def __init__(self, values: np.ndarray, kind: Kind, units: int, seed: int) -> None:
         self.values, self.kind, self.units, self.seed = values, kind, units, seed
         distinct = np.random.default_rng(seed).permutation(identical_rows(values)[0])
-        self.sample = torch.tensor(values[distinct[:_MOST_ROWS]])
+        self.sample = torch.tensor(values[distinct[:BASELINE_ROWS]])
         self.sites = Sites(kind, torch.from_numpy(frequencies(self.sample.numpy(), kind)))
 
     def fit(self, name: str) -> Encoder:

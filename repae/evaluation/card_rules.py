@@ -1,6 +1,8 @@
 """The thresholds behind the unit cards, which the report quotes."""
 
-SAMPLE_ROWS = 20_000  # of each of train and test
+from repae.data import constants
+
+SAMPLE_ROWS = constants.SAMPLE_ROWS  # of each of train and test
 FEWEST_MEMBERS = 10  # distinct rows, and as many outside the unit
 LEAST_CONTRAST = 0.3  # in the frequency of a residue, between members and the other rows
 LEAST_DRAWN = 0.1  # smaller contrasts are left out of a logo

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from repae.data.constants import SAMPLE_ROWS
 from repae.data.labels import Labels
 from repae.data.split import Split
 from repae.evaluation import units
 from repae.evaluation.clustering import clustering_accuracy
 from repae.evaluation.q import RESAMPLES, Encoder, Match, QScore, match_units, q_score
 
-_ACTIVITY_ROWS = 20_000
 _LABEL_SCORES = ("q", "q_low", "q_high", "centroid_accuracy", "balanced_accuracy", "majority_rate")
 
 
@@ -31,7 +31,7 @@ class Judge:
         self.values, self.split, self.truth, self.seed = values, split, truth, seed
         self.measure = "q" if isinstance(truth, Labels) else "retrieved"
         train = np.random.default_rng(seed).permutation(split.rows("train"))
-        self.sample = values[train[:_ACTIVITY_ROWS]]
+        self.sample = values[train[:SAMPLE_ROWS]]
 
     def unscored(self, why: str) -> Verdict:
         names = _LABEL_SCORES if isinstance(self.truth, Labels) else ("retrieved",)
